@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "tenon/export.h"
+
+namespace tenon {
+
+enum class ErrorCode : std::uint8_t {
+  kInvalidArgument,  ///< A wrong name, type, shape, index or option.
+  kInvalidModel,     ///< The file is not a well-formed model.
+  kUnsupported,      ///< Well-formed, but needs something that Tenon lacks.
+  kClosed,           ///< The resource, or a scope above it, has been closed.
+  kMemoryLimit,      ///< A scope's limit would be passed. The message ends with the scope tree.
+  kOutOfMemory,      ///< The allocator or the operating system refused memory or a thread.
+  kCancelled,        ///< The run was stopped before its end.
+  kIo,               ///< A file or stream could not be read or written.
+  kInternal,         ///< A fault in Tenon itself.
+};
+
+/// The one exception type that Tenon throws. Nothing is leaked or left half-changed by it.
+class TENON_API Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace tenon

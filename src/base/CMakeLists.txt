@@ -1,0 +1,1 @@
+tenon_layer(base Threads::Threads)

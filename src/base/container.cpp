@@ -1,0 +1,76 @@
+#include "base/container.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <string_view>
+#include <vector>
+
+#include "base/checked.h"
+#include "base/os.h"
+
+namespace tenon::core {
+namespace {
+
+/// The file's `index`th word as a number, or 0 if it is missing or says there is no limit.
+int64_t read_limit(const std::string& path, int index = 0) {
+  std::ifstream file(path);
+  std::string word;
+  for (int i = 0; i <= index; ++i) file >> word;
+  int64_t value = 0;
+  if (file) std::from_chars(word.data(), word.data() + word.size(), value);
+  return std::max<int64_t>(value, 0);
+}
+
+/// This process's cgroup folders for a controller, and their ancestors. Inside a container the listed
+/// path often doesn't exist and the mount point itself holds the limits, so that is always included.
+std::vector<std::string> cgroup_folders(const std::string& root, const std::string& controller) {
+  std::vector<std::string> folders;
+  std::ifstream listing(root + "/proc/self/cgroup");
+  for (std::string line; std::getline(listing, line);) {
+    const size_t first = line.find(':');
+    const size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    const std::string controllers = text(",{},", line.substr(first + 1, second - first - 1));
+    const bool unified = controllers == ",,";
+    if (!unified && controllers.find(text(",{},", controller)) == std::string::npos) continue;
+    const std::string mount = text("{}/sys/fs/cgroup/{}", root, unified ? "" : controller);
+    std::string path = line.substr(second + 1);
+    for (; path.starts_with('/'); path.resize(path.rfind('/'))) folders.push_back(mount + path);
+    folders.push_back(mount);
+  }
+  return folders;
+}
+
+}  // namespace
+
+int available_cpus(const std::string& root) {
+  cpu_set_t affinity;
+  const bool known = sched_getaffinity(0, sizeof affinity, &affinity) == 0;
+  int64_t cpus = known ? CPU_COUNT(&affinity) : sysconf(_SC_NPROCESSORS_ONLN);
+  const auto cap = [&](int64_t quota, int64_t period) {
+    if (quota > 0 && period > 0) cpus = std::min(cpus, divide_up(quota, period));
+  };
+  for (const std::string& folder : cgroup_folders(root, "cpu")) {
+    cap(read_limit(folder + "/cpu.max"), read_limit(folder + "/cpu.max", 1));
+    cap(read_limit(folder + "/cpu.cfs_quota_us"), read_limit(folder + "/cpu.cfs_period_us"));
+  }
+  return static_cast<int>(std::max<int64_t>(cpus, 1));
+}
+
+size_t available_memory(const std::string& root) {
+  size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * os::page_size();
+  for (const std::string& folder : cgroup_folders(root, "memory")) {
+    for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
+      if (const int64_t limit = read_limit(folder + file); limit > 0) {
+        bytes = std::min(bytes, static_cast<size_t>(limit));
+      }
+    }
+  }
+  return bytes;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace tenon::core {
+
+// Both read cgroups, version 1 or 2, taking the tightest limit on the way up from this process's own.
+// `root` stands before "/proc" and "/sys", so that tests can lay out their own.
+
+/// CPUs this process may use: its affinity, capped by its quota rounded up.
+int available_cpus(const std::string& root = "");
+
+/// Bytes this process may use: the machine's memory, capped by its limit.
+std::size_t available_memory(const std::string& root = "");
+
+}  // namespace tenon::core

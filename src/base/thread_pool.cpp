@@ -1,0 +1,163 @@
+#include "base/thread_pool.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <exception>
+
+#include "base/float_mode.h"
+#include "base/os.h"
+
+namespace tenon::core {
+
+struct ThreadPool::Job {
+  FunctionRef<void(int64_t, int)> body;
+  int64_t tasks;
+  Cancellation cancellation;
+  alignas(64) std::atomic<int64_t> next_task{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+
+  void work(int lane) noexcept {
+    try {
+      for (int64_t task = 0; (task = next_task.fetch_add(1, std::memory_order_relaxed)) < tasks;) {
+        cancellation.check();
+        body(task, lane);
+      }
+    } catch (...) {
+      next_task.store(tasks, std::memory_order_relaxed);
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+};
+
+/// A thread with a mailbox. One caller at a time owns the mailbox, from `offer` to `finish`. The job
+/// lives on that caller's stack, so all waiting is on the mailbox and none on the job.
+class alignas(64) ThreadPool::Worker {
+ public:
+  Worker() : thread_(os::start_thread("tenon-worker", [this] { serve(); })) {}
+
+  ~Worker() {
+    publish(kStopping);
+    thread_.join();
+  }
+
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  bool offer(Job& job, int lane) {
+    if (uint32_t idle = kIdle; !state_.compare_exchange_strong(idle, kClaimed)) return false;
+    job_ = &job;
+    lane_ = lane;
+    publish(kOffered);
+    return true;
+  }
+
+  /// Takes the offer back if the worker hasn't woken yet, and otherwise waits for its last task.
+  void finish() {
+    if (uint32_t offered = kOffered; state_.compare_exchange_strong(offered, kIdle)) return;
+    await([](uint32_t state) { return state == kDone; });
+    state_.store(kIdle);
+  }
+
+ private:
+  enum State : uint8_t { kIdle, kClaimed, kOffered, kWorking, kDone, kStopping };
+
+  /// Long enough to bridge the serial steps between two loops, short enough not to show as idle load.
+  static constexpr std::chrono::microseconds kSpin{50};
+
+  void serve() {
+    const StandardFloatMode float_mode;
+    while (await([](uint32_t state) { return state == kOffered || state == kStopping; }) != kStopping) {
+      if (uint32_t offered = kOffered; !state_.compare_exchange_strong(offered, kWorking)) continue;
+      job_->work(lane_);
+      publish(kDone);
+    }
+  }
+
+  // Either the publisher sees the sleeper's count, or the kernel sees the new state and won't sleep.
+  void publish(State state) {
+    state_.store(state);
+    if (sleepers_.load() != 0) os::wake_all(state_);
+  }
+
+  uint32_t await(bool (*is_wanted)(uint32_t)) {
+    for (;;) {
+      const auto spin_end = std::chrono::steady_clock::now() + kSpin;
+      uint32_t state = 0;
+      do {
+        state = state_.load();
+        if (is_wanted(state)) return state;
+        os::relax();
+      } while (std::chrono::steady_clock::now() < spin_end);
+      sleepers_.fetch_add(1);
+      os::wait(state_, state);
+      sleepers_.fetch_sub(1);
+    }
+  }
+
+  std::atomic<uint32_t> state_{kIdle};
+  std::atomic<int> sleepers_{0};
+  Job* job_ = nullptr;
+  int lane_ = 0;
+  std::thread thread_;
+};
+
+ThreadPool::ThreadPool(int threads) {
+  require(threads >= 1 && threads <= kMaxThreads, "the thread count must be from 1 to {}, got {}",
+          kMaxThreads, threads);
+  for (int i = 1; i < threads; ++i) workers_.push_back(std::make_unique<Worker>());
+}
+
+ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::run(Job& job) {
+  std::array<Worker*, kMaxThreads> helpers;  // NOLINT(*-member-init): only the first `hired` are read
+  int hired = 0;
+  for (const auto& worker : workers_) {
+    if (hired + 1 >= job.tasks || busy_threads_.load(std::memory_order_relaxed) >= threads()) break;
+    if (!worker->offer(job, hired + 1)) continue;
+    busy_threads_.fetch_add(1, std::memory_order_relaxed);
+    helpers[hired++] = worker.get();
+  }
+  job.work(0);
+  for (int i = 0; i < hired; ++i) helpers[i]->finish();
+  busy_threads_.fetch_sub(hired, std::memory_order_relaxed);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+Parallel::Parallel(ThreadPool& pool, Cancellation cancellation)
+    : pool_(pool.threads() > 1 ? &pool : nullptr), cancellation_(cancellation) {
+  if (pool_ != nullptr) pool_->busy_threads_.fetch_add(1, std::memory_order_relaxed);
+}
+
+Parallel::~Parallel() {
+  if (pool_ != nullptr) pool_->busy_threads_.fetch_sub(1, std::memory_order_relaxed);
+}
+
+void Parallel::for_each(int64_t tasks, FunctionRef<void(int64_t, int)> body) const {
+  if (pool_ != nullptr && tasks > 1) {
+    ThreadPool::Job job{body, tasks, cancellation_};
+    pool_->run(job);
+    return;
+  }
+  for (int64_t task = 0; task < tasks; ++task) {
+    cancellation_.check();
+    body(task, 0);
+  }
+}
+
+void Parallel::for_ranges(int64_t count, double item_nanoseconds,
+                          FunctionRef<void(int64_t, int64_t, int)> body) const {
+  if (count <= 0) return;
+  const double worth = static_cast<double>(count) * item_nanoseconds / kTaskNanoseconds;
+  if (worth < 2) {
+    body(0, count, 0);
+    return;
+  }
+  const int64_t step = divide_up(count, static_cast<int64_t>(std::min(worth, static_cast<double>(count))));
+  for_each(divide_up(count, step),
+           [&](int64_t task, int lane) { body(task * step, std::min(count, (task + 1) * step), lane); });
+}
+
+}  // namespace tenon::core
