@@ -1,0 +1,1 @@
+tenon_layer(memory tenon_base)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "memory/account.h"
+
+namespace tenon::core {
+
+/// The container's memory less the host's heap and a headroom for everything else in the process (a
+/// tenth of the container, at least 256 MiB), but never under a quarter of the container.
+size_t default_memory_limit(size_t container_bytes, size_t host_heap_bytes);
+
+/// Tells Tenon how large the hosting runtime's heap may grow. Call it before the first environment opens.
+void set_host_heap_bytes(size_t bytes);
+
+/// The account above every environment that has no limit of its own. TENON_MEMORY_LIMIT overrides its limit.
+const AccountRef& process_account();
+
+}  // namespace tenon::core

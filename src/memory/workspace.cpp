@@ -1,0 +1,118 @@
+#include "memory/workspace.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "memory/poison.h"
+
+namespace tenon::core {
+namespace {
+
+constexpr size_t kSmallestChunk = size_t{4} << 10;
+constexpr size_t kLargestSharedChunk = size_t{16} << 20;
+constexpr size_t kTextPage = size_t{4} << 10;
+
+/// A lease, its place in two lists, and malloc's header.
+constexpr size_t kLeaseRecord = 128;
+
+size_t padded_size(size_t bytes) {
+  return checked_add(std::max<size_t>(bytes, 1), kRedZone + kBlockAlignment - 1) & ~(kBlockAlignment - 1);
+}
+
+}  // namespace
+
+struct Workspace::Chunk {
+  BufferRef block;
+  FreeRanges free;
+};
+
+class Workspace::Lease final : public Buffer {
+ public:
+  explicit Lease(Workspace& owner) : owner_(owner) {}
+  using Buffer::cover;
+
+  Chunk* chunk = nullptr;
+  Lease* next_spare = nullptr;
+
+ private:
+  void release() noexcept override { owner_.give_back(*this); }
+
+  Workspace& owner_;
+};
+
+Workspace::Workspace(AccountRef account) : records_(std::move(account)) {}
+
+Workspace::~Workspace() { release_text(); }
+
+Workspace::Chunk& Workspace::chunk_for(size_t size) {
+  Chunk* best = nullptr;
+  size_t best_fit = FreeRanges::kNone;
+  for (const auto& chunk : chunks_) {
+    if (const size_t fit = chunk->free.best_fit(size); fit < best_fit) {
+      best = chunk.get();
+      best_fit = fit;
+    }
+  }
+  if (best != nullptr) return *best;
+
+  // Unused chunks have just proved too small. Trading them for a larger one can happen only finitely
+  // often, so repeated runs settle on a set that serves them.
+  std::erase_if(chunks_, [&](const auto& chunk) {
+    if (chunk->free.is_unused()) capacity_ -= chunk->free.capacity();
+    return chunk->free.is_unused();
+  });
+  // Growing by a share of the whole keeps chunks few when a run holds very many small values.
+  const size_t share = padded_size(std::clamp(capacity_ / 8, kSmallestChunk, kLargestSharedChunk));
+  BufferRef block = Block::make(account(), std::max(size, share));
+  const size_t capacity = block->as_block()->capacity() & ~(kBlockAlignment - 1);
+  poison(block->data(), capacity);
+  chunks_.push_back(std::make_unique<Chunk>(Chunk{std::move(block), FreeRanges(capacity)}));
+  capacity_ += capacity;
+  return *chunks_.back();
+}
+
+BufferRef Workspace::allocate(size_t bytes) {
+  if (spare_leases_ == nullptr) {
+    records_.grow(kLeaseRecord);
+    spare_leases_ = leases_.emplace_back(std::make_unique<Lease>(*this)).get();
+  }
+  const size_t size = padded_size(bytes);
+  Chunk& chunk = chunk_for(size);
+  std::byte* const data = chunk.block->data() + chunk.free.take(size);
+  unpoison(data, bytes);
+  in_use_ += size;
+  peak_use_ = std::max(peak_use_, in_use_);
+
+  Lease* const lease = std::exchange(spare_leases_, spare_leases_->next_spare);
+  lease->chunk = &chunk;
+  lease->cover(data, bytes);
+  return BufferRef(lease);
+}
+
+void Workspace::give_back(Lease& lease) noexcept {
+  const size_t size = padded_size(lease.size());
+  poison(lease.data(), size);
+  lease.chunk->free.give_back(lease.data() - lease.chunk->block->data(), size);
+  in_use_ -= size;
+  lease.next_spare = std::exchange(spare_leases_, &lease);
+}
+
+std::string_view Workspace::store_text(std::string_view characters) {
+  if (characters.empty()) return {};
+  if (characters.size() > text_room_.size()) {
+    const BufferRef& page = text_pages_.emplace_back(allocate(std::max(characters.size(), kTextPage)));
+    text_room_ = {reinterpret_cast<char*>(page->data()), page->size()};
+  }
+  const std::string_view stored(text_room_.data(), characters.copy(text_room_.data(), characters.size()));
+  text_room_ = text_room_.subspan(stored.size());
+  return stored;
+}
+
+void Workspace::release_text() {
+  text_room_ = {};
+  text_pages_.clear();
+}
+
+size_t Workspace::take_peak_use() { return std::exchange(peak_use_, in_use_); }
+
+}  // namespace tenon::core
