@@ -1,0 +1,1 @@
+tenon_layer(formats tenon_graph)

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+
+#include "base/checked.h"
+
+namespace tenon::core {
+
+/// Bytes that are read once, from front to back.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  /// Fills a front part of `target`, which isn't empty, and returns its length: 0 only at the end.
+  virtual size_t read_some(std::span<std::byte> target) = 0;
+
+  /// The total length, if it is known beforehand.
+  virtual std::optional<uint64_t> size() const { return std::nullopt; }
+
+  /// Reads until `target` is full or the source ends, and returns the length read.
+  size_t read(std::span<std::byte> target);
+};
+
+/// Borrows the bytes.
+class MemoryBytes final : public ByteSource {
+ public:
+  explicit MemoryBytes(std::span<const std::byte> bytes) : rest_(bytes), size_(bytes.size()) {}
+
+  size_t read_some(std::span<std::byte> target) override;
+  std::optional<uint64_t> size() const override { return size_; }
+
+ private:
+  std::span<const std::byte> rest_;
+  size_t size_;
+};
+
+/// Reads rather than maps, since a mapped file that shrinks kills the process. Throws kIo with the path.
+class FileBytes final : public ByteSource {
+ public:
+  explicit FileBytes(std::filesystem::path path);
+  ~FileBytes() override;
+  FileBytes(const FileBytes&) = delete;
+  FileBytes& operator=(const FileBytes&) = delete;
+
+  size_t read_some(std::span<std::byte> target) override;
+  /// Unknown for a pipe.
+  std::optional<uint64_t> size() const override { return size_; }
+  void seek(uint64_t offset);
+
+ private:
+  [[noreturn]] void fail_with_errno() const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  std::optional<uint64_t> size_;
+};
+
+}  // namespace tenon::core

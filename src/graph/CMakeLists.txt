@@ -1,0 +1,1 @@
+tenon_layer(graph tenon_tensor)

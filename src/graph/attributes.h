@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tensor/tensor.h"
+
+namespace tenon::core {
+
+using Ints = std::vector<int64_t>;
+using Floats = std::vector<float>;
+using Strings = std::vector<std::string>;
+
+using Attribute = std::variant<int64_t, float, std::string, Tensor, Ints, Floats, Strings>;
+
+/// A node's attributes as its file or its caller gave them. Operators read them through NodeSpec.
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+/// Whether the two are the same, bit for bit.
+bool identical(const Attributes& a, const Attributes& b);
+
+/// The same for identical attributes.
+size_t hash_of(const Attributes& attributes);
+
+/// Roughly the heap memory that an attribute takes, apart from a tensor's block, which is charged itself.
+size_t heap_bytes(const Attribute& attribute);
+
+}  // namespace tenon::core

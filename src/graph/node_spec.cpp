@@ -1,0 +1,52 @@
+#include "graph/node_spec.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tenon::core {
+namespace {
+
+constexpr std::array<const char*, std::variant_size_v<Attribute>> kTypeNames = {
+    "an integer",         "a float",          "a string",         "a tensor",
+    "a list of integers", "a list of floats", "a list of strings"};
+
+}  // namespace
+
+const Attribute* NodeSpec::look_up(std::string_view name) {
+  const auto found = attributes_.find(name);
+  return found == attributes_.end() ? nullptr : read_.emplace_back(&found->second);
+}
+
+ElementType NodeSpec::element_type(std::string_view name, ElementType fallback) {
+  const int64_t number = integer(name, 0);
+  return number == 0 ? fallback : element_type_from_onnx(number);
+}
+
+size_t NodeSpec::choice_index(std::string_view name, const std::vector<std::string_view>& names) {
+  const auto* const given = find<std::string>(name);
+  if (given == nullptr) return 0;
+  if (const auto found = std::ranges::find(names, *given); found != names.end()) return found - names.begin();
+  std::string list;
+  for (const std::string_view option : names) list += text("{}{}", list.empty() ? "" : ", ", quote(option));
+  fail(ErrorCode::kInvalidArgument, "attribute {} must be one of {}, got {}", quote(name), list,
+       quote(*given));
+}
+
+void NodeSpec::require_all_read() const {
+  for (const auto& [name, attribute] : attributes_) {
+    if (std::ranges::find(read_, &attribute) == read_.end()) {
+      fail(ErrorCode::kUnsupported, "attribute {} is not supported at opset {}", quote(name), opset_);
+    }
+  }
+}
+
+void NodeSpec::fail_missing(std::string_view name) {
+  fail(ErrorCode::kInvalidArgument, "attribute {} is required", quote(name));
+}
+
+void NodeSpec::fail_type(std::string_view name, const Attribute& found, const Attribute& wanted) {
+  fail(ErrorCode::kInvalidArgument, "attribute {} must be {}, got {}", quote(name),
+       kTypeNames.at(wanted.index()), kTypeNames.at(found.index()));
+}
+
+}  // namespace tenon::core

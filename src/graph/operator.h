@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/function_ref.h"
+#include "graph/node_spec.h"
+#include "graph/run_context.h"
+#include "graph/shape_context.h"
+
+namespace tenon::core {
+
+class Expansion;
+
+/// Lets an operator move constant inputs into the layout that its kernel wants, at load.
+class PackContext {
+ public:
+  /// Null unless the input is a constant tensor.
+  virtual const Tensor* constant(int input) const = 0;
+
+  /// Memory that is charged to the model, not initialized.
+  virtual Tensor allocate(ElementType type, const Shape& shape) = 0;
+
+  /// Returns `make(the constant)`, for the operator to keep. Nodes that pack one constant under one `layout`
+  /// share the result. From then on the input is a placeholder: it has its type and shape, but no data.
+  virtual Tensor pack(int input, std::string_view layout, FunctionRef<Tensor(const Tensor&)> make) = 0;
+
+  virtual const Parallel& parallel() const = 0;
+
+ protected:
+  ~PackContext() = default;
+};
+
+/// One node's behaviour. A subclass has a constructor from NodeSpec& that parses the attributes, and so
+/// absorbs the differences between opsets. After loading it is immutable, and shared by all threads.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  /// The type and shape rule. It does all validation, but for that of elements which only `run` reads.
+  virtual void infer(ShapeContext& context) const = 0;
+
+  /// Fills the wanted outputs. Not called when all of them are empty, but inputs may still be.
+  virtual void run(RunContext& context) const = 0;
+
+  /// May replace the node with simpler ones, at load. Returns false to keep it.
+  virtual bool expand(Expansion& /*expansion*/) const { return false; }
+
+  virtual void pack(PackContext& /*context*/) {}
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "graph/shape_context.h"
+#include "memory/workspace.h"
+
+namespace tenon::core {
+
+class Operator;
+
+/// What an operator's `run` sees: inputs that its rule has accepted, outputs to fill, scratch and threads.
+/// One context serves all the steps of a run, on the run's own thread.
+class RunContext {
+ public:
+  /// One step's values. Absent inputs and unwanted outputs are null.
+  struct Binding {
+    std::span<const Value* const> inputs;
+    std::span<Value* const> outputs;
+    uint32_t dying_inputs = 0;    ///< A bit for each input that nothing reads after this step.
+    uint32_t result_outputs = 0;  ///< A bit for each output that leaves the run.
+  };
+
+  /// Outputs that leave the run are made in `results`, which spares a copy. All else is in the workspace.
+  RunContext(Workspace& workspace, const Parallel& parallel, AccountRef results)
+      : scratch_(workspace), parallel_(parallel), results_(std::move(results)) {}
+
+  /// Applies the operator's rule, and then runs it unless every output is empty.
+  void execute(const Operator& op, const Binding& binding);
+
+  int input_count() const { return static_cast<int>(binding_.inputs.size()); }
+  bool has_input(int index) const { return index < input_count() && binding_.inputs[index] != nullptr; }
+  const Value& value(int index) const { return *binding_.inputs[index]; }
+  const Tensor& input(int index) const { return value(index).tensor(); }
+
+  /// The inputs as the rule sees them, so that `run` can share a function with the rule.
+  ShapeContext shapes() const { return {binding_.inputs, {}, {}}; }
+
+  int output_count() const { return static_cast<int>(binding_.outputs.size()); }
+  bool wants_output(int index) const { return index < output_count() && binding_.outputs[index] != nullptr; }
+  ElementType output_type(int index) const { return planned_[index].type; }
+  Shape output_shape(int index) const;
+
+  /// Allocates a wanted output as the rule described it, not initialized.
+  Tensor& output(int index) { return output(index, output_shape(index)); }
+
+  /// The same for an output whose shape depends on the data.
+  Tensor& output(int index, const Shape& shape);
+
+  /// Like `output`, but takes over the buffer of one of `candidates` if nothing else will read it. Only for
+  /// an operator that reads each element of such an input before it writes the one at the same place.
+  Tensor& output_in_place(int index, std::initializer_list<int> candidates);
+
+  /// Makes the output a view of `source`, with the rule's shape and type.
+  void output_view(int index, const Tensor& source);
+
+  /// Does nothing if the output isn't wanted.
+  void set_output(int index, Value value);
+
+  // Memory that lasts for this step, or for as long as the tensor is held. It is not initialized. Take it
+  // before a parallel loop, with a part for each of parallel().lanes().
+  Tensor temporary(ElementType type, const Shape& shape) {
+    return Tensor::allocate(workspace(), type, shape);
+  }
+  template <typename T>
+  std::span<T> scratch(int64_t count) {
+    return scratch_.take<T>(count);
+  }
+  Scratch& scratch() { return scratch_; }
+  Workspace& workspace() const { return scratch_.workspace(); }
+
+  /// Keeps the characters of a new string element until the run ends.
+  std::string_view store_text(std::string_view characters) { return workspace().store_text(characters); }
+
+  const Parallel& parallel() const { return parallel_; }
+
+ private:
+  bool every_output_is_empty() const;
+  bool leaves_run(int index) const;
+
+  Scratch scratch_;
+  const Parallel& parallel_;
+  AccountRef results_;
+  Binding binding_;
+  std::vector<ValueInfo> planned_;
+};
+
+}  // namespace tenon::core

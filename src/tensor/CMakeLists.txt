@@ -1,0 +1,1 @@
+tenon_layer(tensor tenon_memory)

@@ -1,0 +1,78 @@
+#include "tensor/value.h"
+
+#include <array>
+
+namespace tenon::core {
+
+Value::Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count)
+    : kind_(kind), tensor_(type == kUndefined ? Tensor() : Tensor::placeholder(type, {0})) {
+  const size_t bytes = checked_multiply(count + 1, sizeof(Value));
+  items_ = std::make_shared<Items>(Items{Charge(account, bytes), {}});
+  items_->list.reserve(count);
+}
+
+Value Value::map(const AccountRef& account, Tensor keys, Tensor values) {
+  require(keys.rank() == 1 && keys.shape() == values.shape(),
+          "a map needs keys and values of one length, got {} and {}", keys, values);
+  Value value(ValueKind::kMap, account, values.type(), 2);
+  value.items_->list.emplace_back(std::move(keys));
+  value.items_->list.emplace_back(std::move(values));
+  return value;
+}
+
+std::span<const Value> Value::items() const {
+  require_kind(ValueKind::kSequence);
+  return items_->list;
+}
+
+const Tensor& Value::map_keys() const {
+  require_kind(ValueKind::kMap);
+  return items_->list[0].tensor_;
+}
+
+const Tensor& Value::map_values() const {
+  require_kind(ValueKind::kMap);
+  return items_->list[1].tensor_;
+}
+
+Value Value::owned_by(const AccountRef& account) && {
+  if (kind_ == ValueKind::kNone) return {};
+  if (is_tensor()) {
+    // A string tensor's characters may be anywhere, so it is always copied.
+    Block* const block = tensor_.buffer().is_unique() ? tensor_.buffer()->as_block() : nullptr;
+    if (block != nullptr && block->charge().account() == account && type() != kString)
+      return std::move(*this);
+    return Tensor::copy_of(account, type(), tensor_.shape(), tensor_.bytes());
+  }
+  Value owned(kind_, account, type(), items_->list.size());
+  for (const Value& item : items_->list) owned.items_->list.push_back(Value(item).owned_by(account));
+  return owned;
+}
+
+void Value::collect_charges(std::vector<Charge*>& charges) const {
+  if (is_tensor()) charges.push_back(&tensor_.buffer()->as_block()->charge());
+  if (!items_) return;
+  charges.push_back(&items_->charge);
+  for (const Value& item : items_->list) item.collect_charges(charges);
+}
+
+void Value::fail_kind(ValueKind wanted) const {
+  fail(ErrorCode::kInvalidArgument, "expected {}, got {}", noun_for(wanted), noun_for(kind_));
+}
+
+std::string to_string(const Value& value) {
+  switch (value.kind()) {
+    case ValueKind::kTensor: return to_string(value.tensor());
+    case ValueKind::kSequence: return text("sequence of {} {}", value.items().size(), value.type());
+    case ValueKind::kMap: return text("map from {} to {}", value.map_keys().type(), value.type());
+    case ValueKind::kNone: break;
+  }
+  return "nothing";
+}
+
+const char* noun_for(ValueKind kind) {
+  constexpr std::array kNouns = {"nothing", "a tensor", "a sequence", "a map"};
+  return kNouns.at(static_cast<size_t>(kind));
+}
+
+}  // namespace tenon::core

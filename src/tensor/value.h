@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tenon/model_info.h"
+#include "tensor/tensor.h"
+
+namespace tenon::core {
+
+/// What flows along an edge: a tensor, a sequence, a map, or nothing. An optional is its content or
+/// nothing. Copies are shallow.
+class Value {
+ public:
+  Value() = default;
+  Value(Tensor tensor)  // NOLINT(google-explicit-constructor)
+      : kind_(ValueKind::kTensor), tensor_(std::move(tensor)) {}
+
+  /// A sequence of `item(0)` to `item(count - 1)`, whose list is charged to `account`. `type` is that of
+  /// the innermost tensors.
+  template <typename MakeItem>
+  static Value sequence(const AccountRef& account, ElementType type, size_t count, const MakeItem& item) {
+    Value value(ValueKind::kSequence, account, type, count);
+    for (size_t i = 0; i < count; ++i) value.items_->list.push_back(item(i));
+    return value;
+  }
+
+  /// Keys and values are vectors of one length.
+  static Value map(const AccountRef& account, Tensor keys, Tensor values);
+
+  ValueKind kind() const { return kind_; }
+  bool is_tensor() const { return kind_ == ValueKind::kTensor; }
+
+  /// Of the tensor, a sequence's innermost tensors, or a map's values.
+  ElementType type() const { return tensor_.type(); }
+
+  // These throw kInvalidArgument for a value of another kind.
+  const Tensor& tensor() const {
+    require_kind(ValueKind::kTensor);
+    return tensor_;
+  }
+  Tensor& tensor() {
+    require_kind(ValueKind::kTensor);
+    return tensor_;
+  }
+  std::span<const Value> items() const;
+  const Tensor& map_keys() const;
+  const Tensor& map_values() const;
+
+  /// The same content in blocks that are charged to `account` and shared with nothing. A block that is so
+  /// already is kept, and anything else is copied.
+  Value owned_by(const AccountRef& account) &&;
+
+  /// Appends the charges of a value that came from owned_by.
+  void collect_charges(std::vector<Charge*>& charges) const;
+
+ private:
+  struct Items {
+    Charge charge;
+    std::vector<Value> list;
+  };
+
+  Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count);
+
+  void require_kind(ValueKind kind) const {
+    if (kind_ != kind) fail_kind(kind);
+  }
+  [[noreturn]] void fail_kind(ValueKind wanted) const;
+
+  ValueKind kind_ = ValueKind::kNone;
+  Tensor tensor_;  // for a sequence or a map, a placeholder that carries the type
+  std::shared_ptr<Items> items_;
+};
+
+/// "float32 [2, 3]", "sequence of 3 float32".
+std::string to_string(const Value& value);
+
+/// "a tensor", "a sequence".
+const char* noun_for(ValueKind kind);
+
+}  // namespace tenon::core
