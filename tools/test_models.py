@@ -1,0 +1,117 @@
+"""Writes the small models that the C++, command-line and Java tests load."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
+
+IDENTITY_TYPES = (
+    *("float32", "float64", "float16", "bool", "string"),
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
+
+
+def port(
+    name: str, shape: Sequence[int | str] | None, element: int = TensorProto.FLOAT
+) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, element, shape)
+
+
+def node(op_type: str, inputs: str, output: str, domain: str = "") -> onnx.NodeProto:
+    return helper.make_node(op_type, inputs.split(), [output], domain=domain)
+
+
+def model(
+    nodes: Sequence[onnx.NodeProto],
+    inputs: Sequence[onnx.ValueInfoProto],
+    outputs: Sequence[onnx.ValueInfoProto],
+    **weights: ArrayLike,
+) -> onnx.ModelProto:
+    initializers = [numpy_helper.from_array(np.asarray(w, np.float32), name) for name, w in weights.items()]
+    graph = helper.make_graph(nodes, "test", inputs, outputs, initializers)
+    opsets = [helper.make_opsetid("", 17)]
+    return helper.make_model(graph, producer_name="tenon-tests", ir_version=8, opset_imports=opsets)
+
+
+def add() -> onnx.ModelProto:
+    nodes = [node("Add", "a b", "sum"), node("Mul", "a b", "product")]
+    result = model(nodes, [port("a", ["n"]), port("b", ["n"])], [port("sum", ["n"]), port("product", ["n"])])
+    helper.set_model_props(result, {"author": "Zoë 🦊"})
+    return result
+
+
+def mlp() -> onnx.ModelProto:
+    nodes = [
+        node("MatMul", "x w1", "product1"),
+        node("Add", "product1 b1", "biased"),
+        node("Relu", "biased", "hidden"),
+        node("MatMul", "hidden w2", "product2"),
+        node("Add", "product2 b2", "logits"),
+        node("Softmax", "logits", "y"),
+    ]
+    random = np.random.default_rng(0)
+    shapes = {"w1": (20, 64), "b1": (64,), "w2": (64, 3), "b2": (3,)}
+    weights = {name: random.normal(0, 0.25, shape) for name, shape in shapes.items()}
+    return model(nodes, [port("x", ["batch", 20])], [port("y", ["batch", 3])], **weights)
+
+
+def slow() -> onnx.ModelProto:
+    """Takes time in proportion to its rows, and returns them as they are unless they are negative."""
+    names = ["x", *(f"hidden{layer}" for layer in range(1, 8)), "y"]
+    nodes = []
+    for layer in range(8):
+        nodes.append(node("MatMul", f"{names[layer]} w{layer}", f"product{layer}"))
+        nodes.append(node("Relu", f"product{layer}", names[layer + 1]))
+    weights = {f"w{layer}": np.eye(512) for layer in range(8)}
+    return model(nodes, [port("x", ["rows", 512])], [port("y", ["rows", 512])], **weights)
+
+
+def gather() -> onnx.ModelProto:
+    """Row r of the table is all r."""
+    inputs = [port("indices", ["n"], TensorProto.INT64)]
+    table = np.arange(10).repeat(4).reshape(10, 4)
+    return model([node("Gather", "table indices", "rows")], inputs, [port("rows", ["n", 4])], table=table)
+
+
+def identity(type_name: str) -> onnx.ModelProto:
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(object if type_name == "string" else type_name))
+    return model([node("Identity", "x", "y")], [port("x", None, element)], [port("y", None, element)])
+
+
+def odd_names() -> onnx.ModelProto:
+    names = ["../up/y:0", "a/b", "a_b", "bell\a🦊"]
+    nodes = [node("Identity", "x", name) for name in names]
+    return model(nodes, [port("x", ["n"])], [port(name, ["n"]) for name in names])
+
+
+def unsupported() -> onnx.ModelProto:
+    nodes = [node("Foo", "x", "between", "com.example"), node("Bar", "between", "y", "com.example")]
+    result = model(nodes, [port("x", ["n"])], [port("y", ["n"])])
+    result.opset_import.append(helper.make_opsetid("com.example", 1))
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder: Path = parser.parse_args().folder
+    folder.mkdir(parents=True, exist_ok=True)
+
+    for make in (add, mlp, slow, gather, odd_names, unsupported):
+        onnx.save(make(), folder / f"{make.__name__}.onnx")
+    for type_name in IDENTITY_TYPES:
+        onnx.save(identity(type_name), folder / f"identity_{type_name}.onnx")
+
+    data = folder / "mlp_external.data"
+    data.unlink(missing_ok=True)  # onnx appends to a data file that exists
+    onnx.save(
+        mlp(), folder / "mlp_external.onnx", save_as_external_data=True, location=data.name, size_threshold=0
+    )
+
+
+if __name__ == "__main__":
+    main()
