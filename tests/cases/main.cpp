@@ -1,0 +1,124 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "base/error.h"
+#include "cases/expected_failures.h"
+#include "cases/runner.h"
+#include "support/isa.h"
+
+namespace tenon::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Options {
+  std::vector<std::string> folders;
+  std::string filter;
+  std::string expected_failures = "tests/cases/expected_failures.txt";
+  bool is_complete = false;
+  bool allows_missing_operators = false;
+  bool is_verbose = false;
+};
+
+/// Holds outcomes against the list of expected failures, and counts.
+class Session {
+ public:
+  explicit Session(const Options& options)
+      : options_(options), listed_(read_expected_failures(options.expected_failures)) {}
+
+  void run(const fs::path& folder) {
+    if (options_.is_verbose) std::cout << folder.string() << '\n' << std::flush;
+    const auto found =
+        std::ranges::find_if(listed_, [&](const auto& entry) { return entry.matches(folder); });
+    const ExpectedFailure* const entry = found == listed_.end() ? nullptr : &*found;
+    matched_.insert(entry);
+    try {
+      Case test_case = Case::read(folder);
+      test_case.is_random = entry != nullptr && entry->kind == ExpectedFailure::Kind::kRandom;
+      record(folder, runner_.run(test_case), test_case.is_random ? nullptr : entry);
+    } catch (const std::exception& error) {
+      fail(folder.string(), error.what());
+    }
+  }
+
+  /// Prints the totals and returns the exit status.
+  int finish() {
+    for (const ExpectedFailure& entry : listed_) {
+      if (options_.is_complete && !matched_.contains(&entry))
+        fail(entry.pattern, "is listed, but is no case");
+    }
+    if (passed_ + failed_ + failed_as_listed_ + not_implemented_ == 0) fail("all", "no case was found");
+    std::cout << core::text("{}: {} failed as listed, {} not implemented\n", core::instruction_set_name(),
+                            failed_as_listed_, not_implemented_)
+              << core::text("{} passed, {} failed\n", passed_, failed_);
+    return failed_ == 0 ? 0 : 1;
+  }
+
+ private:
+  void record(const fs::path& folder, const Outcome& outcome, const ExpectedFailure* entry) {
+    using enum Outcome::Kind;
+    const bool is_refusal = outcome.kind == kRefused || outcome.kind == kMissingOperators;
+    if (entry != nullptr &&
+        (entry->kind == ExpectedFailure::Kind::kRefused ? is_refusal : outcome.kind == kDisagrees)) {
+      ++failed_as_listed_;
+    } else if (outcome.kind == kMissingOperators && options_.allows_missing_operators) {
+      ++not_implemented_;
+      if (options_.is_verbose) std::cout << "  not implemented: " << outcome.detail << '\n';
+    } else if (outcome.kind != kPassed) {
+      fail(folder.string(), outcome.detail);
+    } else if (entry != nullptr) {
+      fail(folder.string(), "passes, but is listed as an expected failure: " + entry->reason);
+    } else {
+      ++passed_;
+    }
+  }
+
+  void fail(const std::string& name, const std::string& detail) {
+    ++failed_;
+    std::cout << "FAIL " << name << ": " << core::escape(detail) << '\n' << std::flush;
+  }
+
+  const Options& options_;
+  const std::vector<ExpectedFailure> listed_;
+  const Runner runner_;
+  std::set<const ExpectedFailure*> matched_;
+  int passed_ = 0;
+  int failed_ = 0;
+  int failed_as_listed_ = 0;
+  int not_implemented_ = 0;
+};
+
+int run_cases(const Options& options) {
+  if (!cpu_has_requested_isa()) return kSkipStatus;
+  Session session(options);
+  for (const std::string& root : options.folders) {
+    for (const fs::path& folder : find_cases(root)) {
+      if (folder.string().find(options.filter) != std::string::npos) session.run(folder);
+    }
+  }
+  return session.finish();
+}
+
+}  // namespace
+}  // namespace tenon::test
+
+int main(int argc, char** argv) {
+  tenon::test::Options options;
+  CLI::App app("Runs the cases at or below the folders. docs/development.md describes them.");
+  app.add_option("folders", options.folders)->required()->check(CLI::ExistingDirectory);
+  app.add_option("-k,--filter", options.filter, "Only cases with this text in their path");
+  app.add_option("--expected-failures", options.expected_failures)->capture_default_str();
+  app.add_flag("--complete", options.is_complete, "Fail if an expected failure matches no case");
+  app.add_flag("--allow-missing-operators", options.allows_missing_operators,
+               "Count a case that needs an operator which Tenon lacks as not implemented");
+  app.add_flag("-v,--verbose", options.is_verbose, "Name each case before it runs, to find one that crashes");
+  CLI11_PARSE(app, argc, argv);
+  try {
+    return tenon::test::run_cases(options);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+  }
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "cases/case.h"
+#include "memory/scope.h"
+
+namespace tenon::test {
+
+struct Outcome {
+  /// From best to worst.
+  enum class Kind : uint8_t {
+    kPassed,
+    kMissingOperators,  ///< Refused at load, because the registry lacks an operator.
+    kRefused,           ///< Any other kUnsupported.
+    kDisagrees,         ///< Other outputs than the case's, or an error where it has none or the reverse.
+    kBroken,            ///< Wrong whatever the case expects: a leak, an internal error, unsteady bits.
+  };
+
+  Kind kind = Kind::kPassed;
+  std::string detail;
+};
+
+/// Runs each case with and without optimization, on one thread and on two.
+class Runner {
+ public:
+  Runner();
+  ~Runner();
+
+  /// The worst outcome of all those runs.
+  Outcome run(const Case& test_case) const;
+
+ private:
+  std::array<core::Pin<core::Scope>, 2> environments_;
+};
+
+}  // namespace tenon::test
