@@ -1,0 +1,11 @@
+# Every target installs what it lacks. docs/development.md describes them.
+
+.DEFAULT_GOAL := build
+.PHONY: build demo test test-full dist format lint bench clean
+.NOTPARALLEL:
+
+build demo test test-full dist format lint bench:
+	@scripts/$@.sh
+
+clean:
+	rm -rf build dist java/target java/*/target examples/java/target bench/target

@@ -1,0 +1,30 @@
+# The start of every script: strict mode, the shared variables, and the repository as the working folder.
+
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/env.sh"
+cd "$TENON_ROOT"
+
+step() { printf '\n== %s\n' "$*"; }
+
+maven() { mvn --batch-mode --no-transfer-progress --file java/pom.xml "$@"; }
+
+# build PRESET [TARGET...]
+build() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${2:+--target "${@:2}"}
+}
+
+# Builds the Maven module with this selector, and the native library that goes into it.
+package_java() {
+  build release tenon_jni
+  maven --quiet --projects "$1" --also-make -Dmaven.test.skip package
+}
+
+generate_test_data() {
+  python tools/test_models.py "$TENON_TEST_MODELS"
+  python -m casegen
+}
+
+run_ctest() { ctest --preset "$1" --parallel "$(nproc)"; }
+
+cpp_files() { find include src tests examples -name '*.h' -o -name '*.cpp'; }

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Leaves the command-line tool, the C++ library with its headers, and the jar in dist/.
+. "$(dirname "$0")/common.sh"
+
+scripts/build.sh
+package_java :tenon
+rm -rf dist
+cmake --install build/release --prefix "$PWD/dist"
+version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' build/release/CMakeCache.txt)
+install -D --mode=644 "java/tenon/target/tenon-$version.jar" dist/java/tenon.jar

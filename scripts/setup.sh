@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Installs whatever is missing of the named parts: toolchain, python, model, emulators.
+. "$(dirname "$0")/common.sh"
+
+MODEL_URL=https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9
+
+# A tool that came from somewhere other than apt counts as installed.
+is_installed() {
+  case $1 in
+    ccache | cmake | curl | g++) command -v "$1" ;;
+    ninja-build) command -v ninja ;;
+    maven) command -v mvn ;;
+    default-jdk-headless) javac --release 17 --version ;;
+    python3-venv) python3 -c 'import ensurepip' ;;
+    *) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
+  esac &>/dev/null
+}
+
+install_packages() {
+  local package missing=() as_root=()
+  for package; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "Without apt, it is for you to install the equivalents of: ${missing[*]}" >&2
+    return 0
+  fi
+  step "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+}
+
+# download FILE SHA256
+download() {
+  local target=$TENON_MINILM/$1
+  sha256sum --check --status <<<"$2  $target" 2>/dev/null && return 0
+  if [[ -e $target ]]; then
+    echo "$target is not the file that the tests expect (SHA-256 $2). Move it away to download that." >&2
+    return 1
+  fi
+  step "Downloading $1 to $TENON_MINILM"
+  local partial=$target.$$.part
+  if ! curl --fail --location --retry 3 --progress-bar --create-dirs --output "$partial" "$MODEL_URL/$1" ||
+    ! sha256sum --check --quiet <<<"$2  $partial"; then
+    rm -f "$partial"
+    return 1
+  fi
+  mv "$partial" "$target"
+}
+
+for part; do
+  case $part in
+    toolchain)
+      install_packages g++ cmake ninja-build ccache default-jdk-headless maven \
+        libhwy-dev libfmt-dev libutfcpp-dev libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+      ;;
+    python)
+      venv=$TENON_CACHE/venv
+      cmp --silent requirements.txt "$venv/requirements.txt" && continue
+      install_packages python3-venv ca-certificates
+      step "Installing the Python tools in $venv"
+      [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+      "$venv/bin/pip" install --quiet --requirement requirements.txt
+      cp requirements.txt "$venv/"
+      ;;
+    model)
+      install_packages curl ca-certificates
+      download onnx/model.onnx 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
+      download tokenizer.json da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0
+      ;;
+    emulators) install_packages g++-aarch64-linux-gnu qemu-user ;;
+    *)
+      echo "setup.sh: no part is called \"$part\"" >&2
+      exit 2
+      ;;
+  esac
+done
