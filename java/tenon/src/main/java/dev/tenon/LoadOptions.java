@@ -1,0 +1,44 @@
+package dev.tenon;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.internal.Nullable;
+import java.nio.file.Path;
+
+/** How to load a model. Instances are immutable: each {@code with} method returns a new one. */
+public final class LoadOptions {
+  private static final LoadOptions DEFAULTS = new LoadOptions("", null, true);
+
+  final String name;
+  final @Nullable Path dataFolder;
+  final boolean optimize;
+
+  private LoadOptions(String name, @Nullable Path dataFolder, boolean optimize) {
+    this.name = name;
+    this.dataFolder = dataFolder;
+    this.optimize = optimize;
+  }
+
+  /** Returns the default options. */
+  public static LoadOptions defaults() {
+    return DEFAULTS;
+  }
+
+  /** Names the model in dumps and messages. The default is its file's name, or {@code model}. */
+  public LoadOptions withName(String name) {
+    return new LoadOptions(requireNonNull(name), dataFolder, optimize);
+  }
+
+  /**
+   * Says where the model's external data files are. The default is the model file's own folder; a
+   * model from bytes or a stream has none.
+   */
+  public LoadOptions withDataFolder(Path folder) {
+    return new LoadOptions(name, requireNonNull(folder), optimize);
+  }
+
+  /** With false, the graph runs as it is written, without folding, fusion or packing. */
+  public LoadOptions withOptimization(boolean enabled) {
+    return new LoadOptions(name, dataFolder, enabled);
+  }
+}

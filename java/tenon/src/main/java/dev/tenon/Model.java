@@ -1,0 +1,187 @@
+package dev.tenon;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tenon.internal.Diagnostics;
+import dev.tenon.internal.Native;
+import dev.tenon.internal.Nullable;
+import dev.tenon.internal.Packet;
+import dev.tenon.internal.Utf8;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * A loaded ONNX model, which any number of threads may run at once. {@link Scope#load} makes one.
+ * Its weights and the working space of all its runs are charged to the scope that loaded it.
+ */
+public final class Model extends Resource {
+  /**
+   * What a model's file says about itself. Text that it leaves out is empty.
+   *
+   * @param producer the program that wrote the file
+   * @param producerVersion that program's version
+   * @param graphName the name of the main graph
+   * @param domain the model's namespace
+   * @param description the model's documentation
+   * @param version the model's own version
+   * @param irVersion the version of the ONNX file format
+   * @param opsets the operator set's version by domain, the standard's own being {@code ""}
+   * @param properties whatever else the author recorded
+   */
+  public record Metadata(
+      String producer,
+      String producerVersion,
+      String graphName,
+      String domain,
+      String description,
+      long version,
+      long irVersion,
+      Map<String, Integer> opsets,
+      Map<String, String> properties) {}
+
+  private final String name;
+  private final List<Port> inputs;
+  private final List<Port> outputs;
+  private final List<String> outputNames;
+  private final Metadata metadata;
+
+  Model(long handle, Scope owner, String name, Packet info) {
+    super(handle, owner);
+    this.name = name;
+    this.inputs = Port.readAll(info);
+    this.outputs = Port.readAll(info);
+    this.outputNames = outputs.stream().map(Port::name).toList();
+    this.metadata =
+        new Metadata(
+            info.getString(),
+            info.getString(),
+            info.getString(),
+            info.getString(),
+            info.getString(),
+            info.getLong(),
+            info.getLong(),
+            readMap(info, info::getCount),
+            readMap(info, info::getString));
+  }
+
+  /** Returns the name that this model has in dumps and messages. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns the inputs, in the file's order. */
+  public List<Port> inputs() {
+    return inputs;
+  }
+
+  /** Returns the outputs, in the file's order. */
+  public List<Port> outputs() {
+    return outputs;
+  }
+
+  /** Returns what the file says about itself. */
+  public Metadata metadata() {
+    return metadata;
+  }
+
+  /**
+   * Runs the model. If the run fails, it leaves nothing in {@code scope} and the model can be run
+   * again.
+   *
+   * @param scope the owner of the outputs; closing it stops the run
+   * @param inputs by name: a {@link Tensor}; for a map, a {@link Map} from {@code Long} or {@code
+   *     String} to numbers or strings; for a sequence, a {@link List} of either. They are not
+   *     changed or closed.
+   * @param outputs the names of the outputs wanted, or none for all of them
+   * @throws IllegalArgumentException if a name, type, shape or index doesn't suit the model
+   * @throws MemoryLimitException if {@code scope} or the model's scope has too little room
+   * @throws ClosedException if the model, an input or {@code scope} is closed
+   */
+  public Outputs run(Scope scope, Map<String, ?> inputs, String... outputs) {
+    Diagnostics.Span span = scope.diagnostics.startRun();
+    List<String> wanted = List.copyOf(new LinkedHashSet<>(Arrays.asList(outputs)));
+    List<Map.Entry<String, ?>> entries = new ArrayList<>(inputs.entrySet());
+    long[] handles = new long[entries.size()];
+    Packet names = new Packet();
+    Outputs result;
+    try (Arguments arguments = new Arguments(scope)) {
+      arguments.keep(this);
+      for (int i = 0; i < handles.length; i++) {
+        String input = requireNonNull(entries.get(i).getKey(), "an input's name is null");
+        Object value = entries.get(i).getValue();
+        names.putString(input);
+        handles[i] =
+            value instanceof Tensor tensor
+                ? arguments.keep(tensor)
+                : arguments.convert(inputNamed(input), value);
+      }
+      wanted.forEach(names::putString);
+      result =
+          scope.allocate(
+              () -> {
+                long[] made = Native.run(handle, scope.handle, handles, names.toByteArray());
+                return Values.toOutputs(scope, made, wanted.isEmpty() ? outputNames : wanted);
+              },
+              arguments.resources());
+    }
+    finish(span, scope);
+    return result;
+  }
+
+  /** Returns the bytes that the weights and the working space take now. */
+  public long liveBytes() {
+    return call(() -> Native.liveBytes(handle));
+  }
+
+  /** Returns the most that {@link #liveBytes} has ever been. */
+  public long peakBytes() {
+    return call(() -> Native.peakBytes(handle));
+  }
+
+  /** Frees idle working space now, which otherwise happens about a second after its last run. */
+  public void trim() {
+    perform(() -> Native.trim(handle));
+  }
+
+  @Override
+  public String toString() {
+    return "model " + Utf8.quote(name);
+  }
+
+  /** Recording a call must not make it fail, even if the model has been closed since. */
+  void finish(Diagnostics.@Nullable Span span, Scope scope) {
+    if (span == null) {
+      return;
+    }
+    try {
+      span.finish(name, scope.name(), liveBytes());
+    } catch (ClosedException e) {
+      span.finish(name, scope.name(), 0);
+    }
+  }
+
+  private Port inputNamed(String input) {
+    for (Port port : inputs) {
+      if (port.name().equals(input)) {
+        return port;
+      }
+    }
+    List<String> known = inputs.stream().map(port -> Utf8.quote(port.name())).toList();
+    throw new IllegalArgumentException(
+        this + " has no input " + Utf8.quote(input) + "; its inputs are " + known);
+  }
+
+  private static <V> Map<String, V> readMap(Packet packet, Supplier<V> readValue) {
+    Map<String, V> map = new LinkedHashMap<>();
+    for (int left = packet.getCount(); left > 0; left--) {
+      map.put(packet.getString(), readValue.get());
+    }
+    return Collections.unmodifiableMap(map);
+  }
+}

@@ -1,0 +1,101 @@
+package dev.tenon;
+
+import dev.tenon.internal.Native;
+import dev.tenon.internal.Nullable;
+import java.lang.ref.Reference;
+import java.util.function.Supplier;
+
+/**
+ * Something in the engine that a scope owns. It is closed with that scope, or earlier by {@link
+ * #close}. While it is reachable, so is its scope.
+ */
+public abstract sealed class Resource implements AutoCloseable
+    permits Scope, Slot, Tensor, Model, Allocator {
+  final long handle;
+
+  /** Strong, so that a scope isn't reclaimed while anything in it can still be used. */
+  volatile @Nullable Resource owner;
+
+  /** How this resource itself was closed. The engine forgets that, along with the resource. */
+  volatile @Nullable String closure;
+
+  Resource(long handle, @Nullable Resource owner) {
+    this.handle = handle;
+    this.owner = owner;
+  }
+
+  /** Returns whether this resource, or a scope above it, has been closed. */
+  public boolean isClosed() {
+    return closure != null || !Native.isOpen(handle);
+  }
+
+  /**
+   * Closes this resource without waiting. Its memory comes back as soon as the calls that are using
+   * it have ended. Closing it again does nothing.
+   */
+  @Override
+  public void close() {
+    if (firstClosed() == null) {
+      closure = "is closed";
+    }
+    Native.close(handle);
+  }
+
+  /** Returns how messages name this resource, such as {@code scope "request"}. */
+  @Override
+  public abstract String toString();
+
+  /** The nearest resource from this one upwards that was itself closed. */
+  final @Nullable Resource firstClosed() {
+    Resource resource = this;
+    while (resource != null && resource.closure == null) {
+      resource = resource.owner;
+    }
+    return resource;
+  }
+
+  final ClosedException closedException() {
+    Resource cause = firstClosed();
+    if (cause == null) {
+      return new ClosedException(this + " is closed");
+    }
+    return new ClosedException(this + " " + (cause == this ? closure : "was closed with " + cause));
+  }
+
+  /**
+   * Makes a native call with the handles of this resource and of {@code others}. They stay
+   * reachable meanwhile, so the cleaner leaves their scopes alone.
+   */
+  final <T> T call(Supplier<T> nativeCall, @Nullable Resource... others) {
+    try {
+      return nativeCall.get();
+    } catch (ClosedException e) {
+      throw explain(e, others);
+    } finally {
+      Reference.reachabilityFence(this);
+      Reference.reachabilityFence(others);
+    }
+  }
+
+  /** As {@link #call}, for a call with no result. */
+  final void perform(Runnable nativeCall, @Nullable Resource... others) {
+    call(
+        () -> {
+          nativeCall.run();
+          return this;
+        },
+        others);
+  }
+
+  private ClosedException explain(ClosedException fromEngine, @Nullable Resource[] others) {
+    if (firstClosed() != null) {
+      return closedException();
+    }
+    for (Resource other : others) {
+      if (other != null && other.firstClosed() != null) {
+        return other.closedException();
+      }
+    }
+    return fromEngine;
+  }
+}

@@ -1,0 +1,142 @@
+package dev.tenon.internal;
+
+import dev.tenon.ClosedException;
+import dev.tenon.InvalidModelException;
+import dev.tenon.MemoryLimitException;
+import dev.tenon.TenonException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.function.IntSupplier;
+
+/**
+ * The engine's entry points, implemented in src/jni. {@link NativeLibrary#load} comes first.
+ *
+ * <p>A resource is a handle, and any value is safe to pass as one. Text is UTF-8, a negative limit
+ * is none, and an element type is its ONNX number. A primitive array comes with the JVM's letter
+ * for its component type. New values come back as a handle, a form, an element type, a rank and the
+ * sizes for each.
+ */
+public final class Native {
+  /** In place of an allocator's handle: that of the new scope's parent. */
+  public static final long PARENTS_ALLOCATOR = 0;
+
+  /** In place of an allocator's handle: the default one, which no scope owns. */
+  public static final long DEFAULT_ALLOCATOR = -1;
+
+  /** In the order of tenon::LogLevel. */
+  static final List<Level> LOG_LEVELS =
+      List.of(Level.DEBUG, Level.INFO, Level.WARNING, Level.ERROR, Level.OFF);
+
+  private Native() {}
+
+  static native void setHeapBytes(long bytes);
+
+  public static native byte[] version();
+
+  public static native byte[] instructionSet();
+
+  public static native long openEnvironment(byte[] name, long limit, int threads, int logLevel);
+
+  public static native int threads(long scope);
+
+  public static native long newScope(
+      long parent, byte[] name, long limit, long allocator, boolean isSlot);
+
+  public static native void close(long handle);
+
+  public static native boolean isOpen(long handle);
+
+  public static native long liveBytes(long scopeOrModel);
+
+  public static native long peakBytes(long scopeOrModel);
+
+  public static native byte[] dump(long scopeOrModel);
+
+  public static native long newPool(long scope, byte[] name, long bytes);
+
+  /** The fields of Allocator.Statistics. */
+  public static native long[] allocatorStatistics(long allocator);
+
+  public static native long newTensor(
+      long scope, int type, long[] shape, Object array, char descriptor, int start, int count);
+
+  /** Each call of {@code refill} puts the next elements in {@code chunk} and says how many. */
+  public static native long newTensorInChunks(
+      long scope,
+      int type,
+      long[] shape,
+      Object chunk,
+      char descriptor,
+      IntSupplier refill,
+      int count);
+
+  public static native long newStrings(long scope, long[] shape, byte[] packet, int count);
+
+  /**
+   * Copies {@code count} elements, from the tensor's {@code first} to the array's {@code start}.
+   */
+  public static native void read(
+      long tensor, long first, Object array, char descriptor, int start, int count);
+
+  public static native byte[] readStrings(long tensor);
+
+  public static native void moveTo(long value, long scope);
+
+  /** Copies the items. */
+  public static native long newSequence(long scope, int type, long[] items);
+
+  /** Copies the two vectors. */
+  public static native long newMap(long scope, long keys, long values);
+
+  /** Returns copies of the items. */
+  public static native long[] splitSequence(long scope, long sequence);
+
+  /** Returns three vectors for a map or a sequence of maps: their sizes, keys and values. */
+  public static native long[] flattenMaps(long scope, long maps);
+
+  public static native long loadFile(
+      long scope, byte[] path, byte[] name, byte @Nullable [] dataFolder, boolean optimize);
+
+  /** With a {@code refill}, {@code bytes} is a chunk that it fills until it returns 0 or less. */
+  public static native long loadBytes(
+      long scope,
+      byte[] bytes,
+      @Nullable IntSupplier refill,
+      byte[] name,
+      byte @Nullable [] dataFolder,
+      boolean optimize);
+
+  public static native byte[] modelInfo(long model);
+
+  /** The packet has a name for each input, and then those of the outputs wanted. */
+  public static native long[] run(long model, long scope, long[] inputs, byte[] packet);
+
+  public static native void trim(long model);
+
+  /** The packet has the domain, the operator and its attributes. An input of 0 is absent. */
+  public static native long[] callOperator(
+      long scope, byte[] packet, long[] inputs, int outputCount);
+
+  /** Called by the engine, with a tenon::ErrorCode. */
+  static RuntimeException error(int code, byte[] utf8) {
+    String message = Utf8.decode(utf8);
+    return switch (code) {
+      case 0 -> new IllegalArgumentException(message);
+      case 1 -> new InvalidModelException(message);
+      case 2 -> new UnsupportedOperationException(message);
+      case 3 -> new ClosedException(message);
+      case 4, 5 -> new MemoryLimitException(message);
+      case 6 -> new CancellationException(message);
+      case 7 -> new UncheckedIOException(message, new IOException(message));
+      default -> new TenonException(message);
+    };
+  }
+
+  /** Called by the engine, for a line that has passed its environment's level. */
+  static void log(int level, byte[] line) {
+    Diagnostics.LOGGER.log(LOG_LEVELS.get(level), Utf8.decode(line));
+  }
+}

@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "jni/arrays.h"
+
+namespace tenon::jni {
+namespace {
+
+using core::pin;
+using core::Scope;
+using core::Tensor;
+using core::Value;
+using core::ValueResource;
+
+jlong new_sequence(JNIEnv* env, jlong scope, jint type_number, jlongArray items) {
+  const auto owner = pin<Scope>(from_java(scope));
+  const ElementType type = core::element_type_from_onnx(type_number);
+  // The pins last until the items are copied, because a closed value's blocks must go with it.
+  std::vector<core::Pin<ValueResource>> pins;
+  for (const core::Handle handle : read_handles(env, items)) {
+    const auto& item = pins.emplace_back(pin<ValueResource>(handle));
+    owner->require_same_environment(*item, "an item of the sequence");
+    core::require(item->value().type() == type, "expected a sequence of {}, but item {} is {}", type,
+                  pins.size() - 1, item->value());
+  }
+  return to_java(ValueResource::adopt(*owner, Value::sequence(owner->account(), type, pins.size(),
+                                                              [&](size_t i) { return pins[i]->value(); })));
+}
+
+jlong new_map(JNIEnv* /*env*/, jlong scope, jlong keys_handle, jlong values_handle) {
+  const auto owner = pin<Scope>(from_java(scope));
+  const auto keys = pin<ValueResource>(from_java(keys_handle));
+  const auto values = pin<ValueResource>(from_java(values_handle));
+  return to_java(ValueResource::adopt(
+      *owner, Value::map(owner->account(), keys->value().tensor(), values->value().tensor())));
+}
+
+jlongArray split_sequence(JNIEnv* env, jlong scope, jlong handle) {
+  const auto owner = pin<Scope>(from_java(scope));
+  const auto sequence = pin<ValueResource>(from_java(handle));
+  Results results;
+  for (const Value& item : sequence->value().items()) results.add(ValueResource::adopt(*owner, item));
+  return results.deliver(env);
+}
+
+/// The keys or the values of all the maps, end to end. Strings still point into the maps.
+Tensor join(const Scope& owner, std::span<const Value> maps, const Tensor& (Value::*part)() const) {
+  const ElementType type = (maps.front().*part)().type();
+  int64_t total = 0;
+  for (const Value& map : maps) {
+    core::require((map.*part)().type() == type, "a sequence mixes {} and {}", maps.front(), map);
+    total += (map.*part)().size();
+  }
+  Tensor joined = Tensor::allocate(owner.account(), type, {total});
+  std::byte* next = joined.bytes();
+  for (const Value& map : maps) next = std::copy_n((map.*part)().bytes(), (map.*part)().byte_size(), next);
+  return joined;
+}
+
+jlongArray flatten_maps(JNIEnv* env, jlong scope, jlong handle) {
+  const auto owner = pin<Scope>(from_java(scope));
+  const auto resource = pin<ValueResource>(from_java(handle));
+  const Value& value = resource->value();
+  const auto maps = value.kind() == ValueKind::kMap ? std::span(&value, 1) : value.items();
+  core::require(!maps.empty(), "expected maps, got {}", value);
+
+  Tensor sizes = Tensor::allocate(owner->account(), ElementType::kInt64, {std::ssize(maps)});
+  std::ranges::transform(maps, sizes.data<int64_t>(), [](const Value& map) { return map.map_keys().size(); });
+  Results results;
+  results.add(ValueResource::adopt(*owner, std::move(sizes)));
+  results.add(ValueResource::adopt(*owner, join(*owner, maps, &Value::map_keys)));
+  results.add(ValueResource::adopt(*owner, join(*owner, maps, &Value::map_values)));
+  return results.deliver(env);
+}
+
+}  // namespace
+
+Methods container_methods() {
+  return {
+      method<new_sequence>("newSequence", "(JI[J)J"),
+      method<new_map>("newMap", "(JJJ)J"),
+      method<split_sequence>("splitSequence", "(JJ)[J"),
+      method<flatten_maps>("flattenMaps", "(JJ)[J"),
+  };
+}
+
+}  // namespace tenon::jni

@@ -1,0 +1,112 @@
+#include <array>
+
+#include "jni/arrays.h"
+#include "memory/default_limit.h"
+#include "runtime/environment.h"
+#include "runtime/model.h"
+
+namespace tenon::jni {
+namespace {
+
+using core::pin;
+using core::Scope;
+
+constexpr jlong kDefaultAllocator = -1;
+
+size_t limit_from_java(jlong limit) { return limit < 0 ? kNoLimit : static_cast<size_t>(limit); }
+
+void set_heap_bytes(JNIEnv* /*env*/, jlong bytes) { core::set_host_heap_bytes(bytes); }
+
+jbyteArray version(JNIEnv* env) { return new_bytes(env, core::version()); }
+
+jbyteArray instruction_set(JNIEnv* env) { return new_bytes(env, core::instruction_set_name()); }
+
+jlong open_environment(JNIEnv* env, jbyteArray name, jlong limit, jint threads, jint log_level) {
+  // Java records its own events, around its calls and from their exceptions.
+  return to_java(core::Environment::open({.name = read_bytes(env, name),
+                                          .memory_limit = limit_from_java(limit),
+                                          .threads = threads,
+                                          .log_level = static_cast<LogLevel>(log_level),
+                                          .log_sink = log_to_java,
+                                          .telemetry = false}));
+}
+
+jint threads(JNIEnv* /*env*/, jlong scope) {
+  return core::Environment::of(*pin<Scope>(from_java(scope))).pool().threads();
+}
+
+jlong new_scope(JNIEnv* env, jlong parent, jbyteArray name, jlong limit, jlong allocator, jboolean is_slot) {
+  const auto owner = pin<Scope>(from_java(parent));
+  core::ScopeOptions options{.name = read_bytes(env, name),
+                             .limit = limit_from_java(limit),
+                             .allocator = from_java(allocator),
+                             .is_slot = is_slot != JNI_FALSE};
+  if (allocator != kDefaultAllocator) return to_java(owner->new_child(std::move(options)));
+
+  // The default allocator has no handle, so it borrows one. Closing that does nothing to it.
+  struct Loan {
+    ~Loan() { core::close(handle); }
+    core::Handle handle;
+  } const loan{core::AllocatorResource::make(*owner, core::Allocator::system())->handle()};
+  options.allocator = loan.handle;
+  return to_java(owner->new_child(std::move(options)));
+}
+
+void close(JNIEnv* /*env*/, jlong handle) { core::close(from_java(handle)); }
+
+jboolean is_open(JNIEnv* /*env*/, jlong handle) {
+  return static_cast<jboolean>(core::HandleTable::is_open(from_java(handle)));
+}
+
+core::AccountRef account_of(jlong scope_or_model) {
+  if (const auto model = core::try_pin<core::Model>(from_java(scope_or_model))) return model->account();
+  return pin<Scope>(from_java(scope_or_model))->account();
+}
+
+jlong live_bytes(JNIEnv* /*env*/, jlong handle) {
+  return static_cast<jlong>(account_of(handle)->live_bytes());
+}
+
+jlong peak_bytes(JNIEnv* /*env*/, jlong handle) {
+  return static_cast<jlong>(account_of(handle)->peak_bytes());
+}
+
+jbyteArray dump(JNIEnv* env, jlong handle) { return new_bytes(env, account_of(handle)->dump()); }
+
+jlong new_pool(JNIEnv* env, jlong scope, jbyteArray name, jlong bytes) {
+  const auto owner = pin<Scope>(from_java(scope));
+  return to_java(core::AllocatorResource::make(
+      *owner, core::Allocator::reserve(owner->account(), read_bytes(env, name), bytes)));
+}
+
+jlongArray allocator_statistics(JNIEnv* env, jlong handle) {
+  const auto allocator =
+      handle == kDefaultAllocator ? core::Allocator::system() : pin<core::AllocatorResource>(from_java(handle))->allocator();
+  const AllocatorStatistics now = allocator->statistics();
+  const std::array fields{static_cast<int64_t>(now.live_bytes), static_cast<int64_t>(now.peak_bytes),
+                          static_cast<int64_t>(now.cached_bytes), static_cast<int64_t>(now.live_blocks),
+                          static_cast<int64_t>(now.total_blocks)};
+  return new_longs(env, fields);
+}
+
+}  // namespace
+
+Methods scope_methods() {
+  return {
+      method<set_heap_bytes>("setHeapBytes", "(J)V"),
+      method<version>("version", "()[B"),
+      method<instruction_set>("instructionSet", "()[B"),
+      method<open_environment>("openEnvironment", "([BJII)J"),
+      method<threads>("threads", "(J)I"),
+      method<new_scope>("newScope", "(J[BJJZ)J"),
+      method<close>("close", "(J)V"),
+      method<is_open>("isOpen", "(J)Z"),
+      method<live_bytes>("liveBytes", "(J)J"),
+      method<peak_bytes>("peakBytes", "(J)J"),
+      method<dump>("dump", "(J)[B"),
+      method<new_pool>("newPool", "(J[BJ)J"),
+      method<allocator_statistics>("allocatorStatistics", "(J)[J"),
+  };
+}
+
+}  // namespace tenon::jni
