@@ -83,7 +83,8 @@ void Scope::link_new(Resource& resource) {
       return;
     }
   }
-  close(resource.handle());
+  // Freed without on_close, so that an attachment that is refused doesn't run as well.
+  const Pin<Resource> dropped(HandleTable::try_close(resource.handle()));
   require_open();
 }
 
