@@ -19,6 +19,15 @@
     <tenon.native.platform>linux-${os.arch}</tenon.native.platform>
   </properties>
 
+  <dependencies>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <version>1.14.5</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
   <build>
     <resources>
       <resource>

@@ -124,6 +124,8 @@ final class Attachments {
   private void drainInto(List<AutoCloseable> due) {
     for (Entry entry : entries) {
       if (entry.target instanceof Attachments child) {
+        // No longer held from here, it must not pass for a leak while the attachments close.
+        child.scope.reclaimer.dismiss();
         child.drainInto(due);
       } else {
         due.add((AutoCloseable) entry.target);

@@ -18,7 +18,7 @@ final class Reclaimer {
     registration = CLEANER.register(scope, () -> reclaim(handle, noun, name, diagnostics));
   }
 
-  /** For a scope that its user has closed. */
+  /** For a scope that is being closed in the ordinary way. */
   void dismiss() {
     dismissed = true;
     registration.clean();

@@ -35,12 +35,12 @@ public sealed class Scope extends Resource permits Environment {
   static final long NO_LIMIT = -1;
 
   final Diagnostics diagnostics;
+  final Reclaimer reclaimer;
 
   private final String name;
   private final long limit;
   private final Allocator allocator;
   private final Attachments attachments;
-  private final Reclaimer reclaimer;
 
   Scope(
       long handle,
@@ -290,11 +290,11 @@ public sealed class Scope extends Resource permits Environment {
   @Override
   public final void close() {
     List<AutoCloseable> due = attachments.beginClose();
+    reclaimer.dismiss();
     if (due == null) {
       return;
     }
     try {
-      reclaimer.dismiss();
       Attachments.closeAll(due, this);
     } finally {
       Native.close(handle);

@@ -1,0 +1,181 @@
+package dev.tenon.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import org.openjdk.jmh.results.BenchmarkResult;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.Options;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/**
+ * Times Tenon against ONNX Runtime and prints a Markdown table. Each turn is a JVM of its own, so
+ * one engine's idle threads can't slow the other, and turns alternate, so drift falls on both.
+ */
+public final class Compare {
+  private static final String USAGE = "usage: Compare [--rounds N] [--seconds S]";
+  private static final List<String> SIZES = List.of("1x16", "1x128", "32x128");
+  private static final List<Integer> THREADS = List.of(1, 2);
+  private static final int ITERATIONS = 5;
+  private static final float TOLERANCE = 1e-4f;
+
+  private record Case(String size, int threads, List<Double> tenon, List<Double> ort) {}
+
+  private int rounds = 3;
+
+  /** The measured time of one turn. */
+  private double seconds = 2.5;
+
+  private Compare() {}
+
+  public static void main(String[] arguments) throws IOException, RunnerException {
+    Compare compare = new Compare();
+    if (!compare.parse(arguments)) {
+      System.err.println(USAGE);
+      System.exit(2);
+    }
+    String engines = checkOutputs();
+    compare.print(engines, compare.measure());
+  }
+
+  private boolean parse(String[] arguments) {
+    try {
+      for (int i = 0; i + 1 < arguments.length; i += 2) {
+        switch (arguments[i]) {
+          case "--rounds" -> rounds = Integer.parseInt(arguments[i + 1]);
+          case "--seconds" -> seconds = Double.parseDouble(arguments[i + 1]);
+          default -> {
+            return false;
+          }
+        }
+      }
+    } catch (NumberFormatException e) {
+      return false;
+    }
+    return arguments.length % 2 == 0 && rounds > 0 && seconds > 0;
+  }
+
+  /** Returns the engines' names and versions. */
+  private static String checkOutputs() {
+    String engines = "";
+    for (int threads : THREADS) {
+      try (Encoder tenon = Encoder.open(TenonEncoder.NAME, threads);
+          Encoder ort = Encoder.open(OrtEncoder.NAME, threads)) {
+        for (String size : SIZES) {
+          Batch batch = new Batch(size);
+          float difference = largestDifference(tenon.encode(batch), ort.encode(batch));
+          if (Float.isNaN(difference) || difference > TOLERANCE) {
+            throw new IllegalStateException("at " + size + " the outputs differ by " + difference);
+          }
+        }
+        engines = tenon.describe() + " and " + ort.describe();
+      }
+    }
+    return engines;
+  }
+
+  private static float largestDifference(float[] a, float[] b) {
+    float largest = a.length == b.length ? 0 : Float.NaN;
+    for (int i = 0; i < Math.min(a.length, b.length); i++) {
+      largest = Math.max(largest, Math.abs(a[i] - b[i]));
+    }
+    return largest;
+  }
+
+  private List<Case> measure() throws RunnerException {
+    List<Case> cases = new ArrayList<>();
+    for (int threads : THREADS) {
+      SIZES.forEach(
+          size -> cases.add(new Case(size, threads, new ArrayList<>(), new ArrayList<>())));
+    }
+    for (int round = 1; round <= rounds; round++) {
+      for (Case next : cases) {
+        System.err.printf(
+            "round %d of %d: %s, threads %d%n", round, rounds, next.size, next.threads);
+        boolean tenonFirst = round % 2 == 0;
+        turn(next, tenonFirst);
+        turn(next, !tenonFirst);
+      }
+    }
+    return cases;
+  }
+
+  private void turn(Case next, boolean isTenon) throws RunnerException {
+    TimeValue iteration = TimeValue.microseconds((long) (seconds * 1e6 / ITERATIONS));
+    Options options =
+        new OptionsBuilder()
+            .include(MiniLmBenchmark.class.getName())
+            .param("engine", isTenon ? TenonEncoder.NAME : OrtEncoder.NAME)
+            .param("size", next.size)
+            .param("threads", Integer.toString(next.threads))
+            .forks(1)
+            .jvmArgsAppend("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch")
+            .warmupIterations(2)
+            .warmupTime(iteration)
+            .measurementIterations(ITERATIONS)
+            .measurementTime(iteration)
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT)
+            .build();
+    for (BenchmarkResult fork : new Runner(options).runSingle().getBenchmarkResults()) {
+      for (IterationResult result : fork.getIterationResults()) {
+        (isTenon ? next.tenon : next.ort).add(result.getPrimaryResult().getScore());
+      }
+    }
+  }
+
+  private void print(String engines, List<Case> cases) throws IOException {
+    System.out.printf("%nall-MiniLM-L6-v2, Java array to Java array: %s.%n", engines);
+    System.out.printf(
+        "%s, %d CPUs, Java %s. Median (least-most) of %d JMH iterations.%n%n",
+        cpuName(),
+        Runtime.getRuntime().availableProcessors(),
+        System.getProperty("java.version"),
+        rounds * ITERATIONS);
+    System.out.println("| Batch x length | Threads | Tenon, ms | ONNX Runtime, ms | Speed-up |");
+    System.out.println("|---|--:|--:|--:|--:|");
+    for (Case row : cases) {
+      double ratio = median(row.ort) / median(row.tenon);
+      System.out.printf(
+          Locale.ROOT,
+          "| %s | %d | %s | %s | %.2fx%s |%n",
+          row.size,
+          row.threads,
+          summary(row.tenon),
+          summary(row.ort),
+          ratio,
+          ratio < 1 ? " MISSED" : "");
+    }
+  }
+
+  private static String summary(List<Double> times) {
+    return String.format(
+        Locale.ROOT,
+        "%.2f (%.2f-%.2f)",
+        median(times),
+        Collections.min(times),
+        Collections.max(times));
+  }
+
+  private static double median(List<Double> times) {
+    List<Double> sorted = times.stream().sorted().toList();
+    return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+  }
+
+  /** Arm kernels give no model name. */
+  private static String cpuName() throws IOException {
+    return Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+        .filter(line -> line.startsWith("model name"))
+        .map(line -> line.substring(line.indexOf(':') + 1).strip())
+        .findFirst()
+        .orElse(System.getProperty("os.arch"));
+  }
+}
