@@ -23,6 +23,7 @@ std::string_view flat_bytes(const Attribute& attribute) {
 
 bool identical_attribute(const Attribute& a, const Attribute& b) {
   if (a.index() != b.index()) return false;
+  if (std::holds_alternative<SubgraphRef>(a) || std::holds_alternative<Port>(a)) return false;
   if (const auto* tensor = std::get_if<Tensor>(&a)) return identical(*tensor, std::get<Tensor>(b));
   if (const auto* strings = std::get_if<Strings>(&a)) return *strings == std::get<Strings>(b);
   return flat_bytes(a) == flat_bytes(b);

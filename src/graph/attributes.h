@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "tenon/model_info.h"
 #include "tensor/tensor.h"
 
 namespace tenon::core {
@@ -14,12 +15,16 @@ using Ints = std::vector<int64_t>;
 using Floats = std::vector<float>;
 using Strings = std::vector<std::string>;
 
-using Attribute = std::variant<int64_t, float, std::string, Tensor, Ints, Floats, Strings>;
+class Subgraph;
+using SubgraphRef = std::shared_ptr<Subgraph>;
+
+/// A Port stands for a type, and has no name.
+using Attribute = std::variant<int64_t, float, std::string, Tensor, Ints, Floats, Strings, SubgraphRef, Port>;
 
 /// A node's attributes as its file or its caller gave them. Operators read them through NodeSpec.
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
-/// Whether the two are the same, bit for bit.
+/// Whether the two are the same, bit for bit. Graphs and types never count as the same.
 bool identical(const Attributes& a, const Attributes& b);
 
 /// The same for identical attributes.

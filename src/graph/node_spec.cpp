@@ -7,8 +7,8 @@ namespace tenon::core {
 namespace {
 
 constexpr std::array<const char*, std::variant_size_v<Attribute>> kTypeNames = {
-    "an integer",         "a float",          "a string",         "a tensor",
-    "a list of integers", "a list of floats", "a list of strings"};
+    "an integer",       "a float",           "a string", "a tensor", "a list of integers",
+    "a list of floats", "a list of strings", "a graph",  "a type"};
 
 }  // namespace
 

@@ -43,6 +43,9 @@ class Operator {
   /// May replace the node with simpler ones, at load. Returns false to keep it.
   virtual bool expand(Expansion& /*expansion*/) const { return false; }
 
+  /// For an operator with subgraphs, at load and before `infer`: tells them what their inputs will be.
+  virtual void describe_subgraph_inputs(const ShapeContext& /*context*/) const {}
+
   virtual void pack(PackContext& /*context*/) {}
 };
 

@@ -14,6 +14,8 @@
 
 namespace tenon::core {
 
+class ExternalData;
+class Parallel;
 class Program;
 class WorkspacePool;
 
@@ -59,7 +61,11 @@ class Model final : public Resource {
   void trim() const;
 
  private:
+  static Pin<Model> load(Scope& scope, ByteSource& source, const ExternalData& external,
+                         const LoadOptions& options);
+
   Model(Scope& scope, const AccountRef& account);
+  void compile(ByteSource& source, const ExternalData& external, bool optimize, const Parallel& parallel);
   void on_close() override { account()->mark_closed(); }
 
   ModelInfo info_;

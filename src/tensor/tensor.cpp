@@ -45,6 +45,14 @@ Tensor Tensor::copy_of(const AccountRef& account, ElementType type, const Shape&
   return tensor;
 }
 
+Tensor Tensor::over(BufferRef buffer, ElementType type, const Shape& shape) {
+  Tensor tensor(type, shape);
+  require(buffer->size() == tensor.byte_size(), "{} needs {} bytes, got {}", tensor, tensor.byte_size(),
+          buffer->size());
+  tensor.buffer_ = std::move(buffer);
+  return tensor;
+}
+
 void Tensor::require_count(const Shape& shape, size_t count) {
   const int64_t needed = checked_element_count(shape);
   require(static_cast<size_t>(needed) == count, "shape {} needs {} elements, got {}", shape, needed, count);

@@ -15,9 +15,9 @@ class Workspace;
 /// A dense row-major array. Copies share the buffer. A tensor is written only by whoever made it, before
 /// anyone else sees it.
 ///
-/// String elements are views. A tensor that users or a model hold has the characters in its own block;
-/// during a run they may be in any input, constant or the workspace, all of which outlive the run. So
-/// operators move strings like any other 16 bytes.
+/// String elements are views. A string tensor in a block comes from copy_of and has its characters there too.
+/// For one in a workspace they may be in any input, constant or the workspace, all of which outlive the run.
+/// So operators move strings like any other 16 bytes.
 class Tensor {
  public:
   Tensor() = default;
@@ -35,6 +35,9 @@ class Tensor {
     require_count(shape, elements.size());
     return copy_of(account, kElementTypeOf<T>, shape, elements.data());
   }
+
+  /// A tensor whose elements are all the bytes of `buffer`.
+  static Tensor over(BufferRef buffer, ElementType type, const Shape& shape);
 
   /// A type and a shape with no data, which stands in for a weight that its operator has packed.
   static Tensor placeholder(ElementType type, const Shape& shape) { return {type, shape}; }

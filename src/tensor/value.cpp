@@ -38,10 +38,8 @@ const Tensor& Value::map_values() const {
 Value Value::owned_by(const AccountRef& account) && {
   if (kind_ == ValueKind::kNone) return {};
   if (is_tensor()) {
-    // A string tensor's characters may be anywhere, so it is always copied.
     Block* const block = tensor_.buffer().is_unique() ? tensor_.buffer()->as_block() : nullptr;
-    if (block != nullptr && block->charge().account() == account && type() != kString)
-      return std::move(*this);
+    if (block != nullptr && block->charge().account() == account) return std::move(*this);
     return Tensor::copy_of(account, type(), tensor_.shape(), tensor_.bytes());
   }
   Value owned(kind_, account, type(), items_->list.size());

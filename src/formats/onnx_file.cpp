@@ -1,0 +1,277 @@
+#include "formats/onnx_file.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "formats/onnx_tensor.h"
+#include "formats/wire_reader.h"
+
+namespace tenon::core {
+namespace {
+
+/// An entry's node in a std::map of strings.
+constexpr size_t kMapEntryBytes = 128;
+
+/// Refuses, by name, the things that get saved as .onnx by mistake.
+void require_not_impostor(std::string_view start) {
+  if (start.empty()) fail(ErrorCode::kInvalidModel, "the file is empty");
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kImpostors = {{
+      {"version https://git-lfs",
+       "a Git LFS pointer, not the model itself; fetch the model with `git lfs pull`"},
+      {"<", "an HTML or XML page, not an ONNX model; download the raw file instead"},
+      {"{\"", "JSON text, not an ONNX model"},
+      {"PK\x03\x04", "a ZIP archive or a PyTorch checkpoint, not an ONNX model"},
+      {"\x1F\x8B", "compressed with gzip; unpack it first"},
+  }};
+  if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
+  start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));
+  for (const auto& [prefix, what] : kImpostors) {
+    if (start.starts_with(prefix)) fail(ErrorCode::kInvalidModel, "the file is {}", what);
+  }
+}
+
+std::string canonical_domain(std::string domain) { return domain == "ai.onnx" ? "" : std::move(domain); }
+
+/// Field numbers are those of onnx.proto. Each method reads the message in the reader's current field.
+class Parser {
+ public:
+  Parser(WireReader& reader, const ExternalData& external) : in_(reader), external_(external) {}
+
+  void model(OnnxFile& file) {
+    ModelInfo& info = file.info;
+    bool has_graph = false;
+    while (in_.next()) {
+      switch (in_.field()) {
+        case 1: info.ir_version = in_.integer(); break;
+        case 2: info.producer = in_.string(); break;
+        case 3: info.producer_version = in_.string(); break;
+        case 4: info.domain = in_.string(); break;
+        case 5: info.version = in_.integer(); break;
+        case 6: info.description = in_.string(); break;
+        case 7:
+          graph(file.graph);
+          has_graph = true;
+          break;
+        case 8: opset(info.opsets); break;
+        case 14: metadata(info.metadata); break;
+        case 25: function(in_.push(file.functions)); break;
+        default: in_.skip();
+      }
+    }
+    if (!has_graph)
+      fail(ErrorCode::kInvalidModel, "the file has no graph: it is truncated or is not an ONNX model");
+    if (info.opsets.empty()) fail(ErrorCode::kInvalidModel, "the file imports no opset: it may be truncated");
+  }
+
+ private:
+  /// Calls `read(number)` for each field of the message, and skips those for which it returns false.
+  void fields(FunctionRef<bool(uint32_t)> read) {
+    in_.message([&] {
+      while (in_.next()) {
+        if (!read(in_.field())) in_.skip();
+      }
+    });
+  }
+
+  void opset(Opsets& opsets) {
+    std::string domain;
+    int64_t version = 0;
+    fields([&](uint32_t field) {
+      if (field == 1) domain = canonical_domain(in_.string());
+      if (field == 2) version = std::clamp<int64_t>(in_.integer(), 0, 1 << 30);
+      return field <= 2;
+    });
+    in_.charge().grow(kMapEntryBytes);
+    opsets[domain] = std::max(opsets[domain], static_cast<int>(version));
+  }
+
+  void metadata(std::map<std::string, std::string>& entries) {
+    std::array<std::string, 2> entry;
+    fields([&](uint32_t field) {
+      if (field <= 2) entry.at(field - 1) = in_.string();
+      return field <= 2;
+    });
+    in_.charge().grow(kMapEntryBytes);
+    entries[std::move(entry[0])] = std::move(entry[1]);
+  }
+
+  void function(OnnxFunction& function) {
+    fields([&](uint32_t field) {
+      switch (field) {
+        case 1: function.body.name = in_.string(); return true;
+        case 4: in_.push(function.body.inputs).name = in_.string(); return true;
+        case 5: in_.push(function.body.outputs).name = in_.string(); return true;
+        case 7: node(in_.push(function.body.nodes)); return true;
+        case 9: opset(function.opsets); return true;
+        case 10: function.domain = canonical_domain(in_.string()); return true;
+        case 11: attribute(in_.push(function.defaults)); return true;
+        case 13: function.overload = in_.string(); return true;
+        default: return false;
+      }
+    });
+  }
+
+  void graph(OnnxGraph& graph) {
+    fields([&](uint32_t field) {
+      switch (field) {
+        case 1: node(in_.push(graph.nodes)); return true;
+        case 2: graph.name = in_.string(); return true;
+        case 5:
+        case 15: {
+          auto& initializer = in_.push(graph.initializers);
+          initializer.second = tensor(field == 15, &initializer.first);
+          return true;
+        }
+        case 11: port(in_.push(graph.inputs)); return true;
+        case 12: port(in_.push(graph.outputs)); return true;
+        default: return false;
+      }
+    });
+    std::unordered_set<std::string_view> constants;
+    for (const auto& initializer : graph.initializers) constants.insert(initializer.first);
+    std::erase_if(graph.inputs, [&](const Port& input) { return constants.contains(input.name); });
+  }
+
+  Tensor tensor(bool is_sparse, std::string* name = nullptr) {
+    Tensor result;
+    in_.message(
+        [&] { result = (is_sparse ? read_onnx_sparse_tensor : read_onnx_tensor)(in_, external_, name); });
+    return result;
+  }
+
+  void node(OnnxNode& node) {
+    fields([&](uint32_t field) {
+      switch (field) {
+        case 1: in_.push(node.inputs, in_.string()); return true;
+        case 2: in_.push(node.outputs, in_.string()); return true;
+        case 3: node.name = in_.string(); return true;
+        case 4: node.op_type = in_.string(); return true;
+        case 5: attribute(in_.push(node.attributes)); return true;
+        case 7: node.domain = canonical_domain(in_.string()); return true;
+        case 8: node.overload = in_.string(); return true;
+        default: return false;
+      }
+    });
+  }
+
+  template <typename T>
+  static T& holding(Attribute& value) {
+    return std::holds_alternative<T>(value) ? std::get<T>(value) : value.emplace<T>();
+  }
+
+  void attribute(OnnxAttribute& attribute) {
+    Attribute& value = attribute.value;
+    int64_t declared_type = 0;
+    fields([&](uint32_t field) {
+      switch (field) {
+        case 1: attribute.name = in_.string(); return true;
+        case 2: value = in_.float32(); return true;
+        case 3: value = in_.integer(); return true;
+        case 4: value = in_.string(); return true;
+        case 5:
+        case 22: value = tensor(field == 22); return true;
+        case 6:
+          in_.charge().grow(sizeof(OnnxGraph));
+          attribute.graph = std::make_unique<OnnxGraph>();
+          graph(*attribute.graph);
+          return true;
+        case 7: in_.append(holding<Floats>(value)); return true;
+        case 8: in_.append(holding<Ints>(value)); return true;
+        case 9: in_.push(holding<Strings>(value), in_.string()); return true;
+        case 14: type(holding<Port>(value), true); return true;
+        case 20: declared_type = in_.integer(); return true;
+        case 21: attribute.reference = in_.string(); return true;
+        default: return false;
+      }
+    });
+    // An empty list, and in some writers a zero or an empty string, leaves only its declared type behind.
+    switch (declared_type) {
+      case 1: holding<float>(value); break;
+      case 3: holding<std::string>(value); break;
+      case 6: holding<Floats>(value); break;
+      case 7: holding<Ints>(value); break;
+      case 8: holding<Strings>(value); break;
+      default: break;
+    }
+  }
+
+  void port(Port& port) {
+    fields([&](uint32_t field) {
+      if (field == 1) port.name = in_.string();
+      if (field == 2) type(port, true);
+      return field <= 2;
+    });
+  }
+
+  /// Flattens a TypeProto. The outermost sequence or map gives the kind.
+  void type(Port& port, bool is_outermost) {
+    const auto element = [&](uint32_t wanted, bool stays_outermost) {
+      fields([&](uint32_t field) {
+        if (field == wanted) type(port, stays_outermost);
+        if (field == 1 && wanted == 2) port.key_type = element_type();
+        return field <= wanted;
+      });
+    };
+    fields([&](uint32_t field) {
+      switch (field) {
+        case 1:
+        case 8: tensor_type(port); return true;
+        case 4:
+        case 5:
+          if (is_outermost) port.kind = field == 4 ? ValueKind::kSequence : ValueKind::kMap;
+          element(field == 4 ? 1 : 2, false);
+          return true;
+        case 9:
+          port.is_optional |= is_outermost;
+          element(1, is_outermost);
+          return true;
+        default: return false;
+      }
+    });
+  }
+
+  ElementType element_type() {
+    const int64_t number = in_.integer();
+    return number == 0 ? kUndefined : element_type_from_onnx(number);
+  }
+
+  void tensor_type(Port& port) {
+    fields([&](uint32_t field) {
+      if (field == 1) port.type = element_type();
+      if (field == 2) shape(port.shape.emplace());
+      return field <= 2;
+    });
+  }
+
+  void shape(std::vector<Dimension>& dimensions) {
+    fields([&](uint32_t outer) {
+      if (outer != 1) return false;
+      Dimension& dimension = in_.push(dimensions);
+      fields([&](uint32_t field) {
+        if (field == 1) dimension.size = std::max<int64_t>(in_.integer(), -1);
+        if (field == 2) dimension.name = in_.string();
+        return field <= 2;
+      });
+      return true;
+    });
+  }
+
+  WireReader& in_;
+  const ExternalData& external_;
+};
+
+}  // namespace
+
+OnnxFile read_onnx_file(ByteSource& source, const ExternalData& external, const AccountRef& account) {
+  OnnxFile file{.charge = Charge(account)};
+  WireReader reader(source, file.charge);
+  require_not_impostor(reader.peek());
+  Parser(reader, external).model(file);
+  file.info.graph_name = file.graph.name;
+  file.info.inputs = file.graph.inputs;
+  file.info.outputs = file.graph.outputs;
+  return file;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,247 @@
+#include "formats/onnx_import.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+
+#include "formats/onnx_order.h"
+#include "graph/port.h"
+#include "graph/subgraph.h"
+
+namespace tenon::core {
+namespace {
+
+/// Subgraphs and function calls together. It bounds the stack, and ends a function that calls itself.
+constexpr int kMaxNesting = 32;
+
+/// Functions that call each other can make a small file stand for any number of nodes.
+constexpr int64_t kMaxNodes = 10'000'000;
+
+/// The names that a graph or a function's body has defined so far.
+class Names {
+ public:
+  /// A null edge is an optional input that a function's caller left out.
+  void define(std::string_view name, Edge* edge) {
+    if (name.empty() || edges_.emplace(name, edge).second) return;
+    fail(ErrorCode::kInvalidArgument, "value {} is defined twice", quote(name));
+  }
+
+  /// Null for an absent input.
+  Edge* find(std::string_view name) const {
+    if (name.empty()) return nullptr;
+    const auto found = edges_.find(name);
+    if (found == edges_.end()) fail(ErrorCode::kInvalidArgument, "nothing defines value {}", quote(name));
+    return found->second;
+  }
+
+ private:
+  std::unordered_map<std::string_view, Edge*> edges_;
+};
+
+/// What the nodes of the main graph, or of one call of a function, are read against.
+struct Frame {
+  const Opsets& opsets;
+  std::map<std::string_view, const OnnxAttribute*> arguments;
+  int depth = 0;
+
+  /// Null for a reference to an attribute that the caller didn't give.
+  const OnnxAttribute* resolve(const OnnxAttribute& attribute) const {
+    if (attribute.reference.empty()) return &attribute;
+    const auto found = arguments.find(attribute.reference);
+    return found == arguments.end() ? nullptr : found->second;
+  }
+
+  Frame deeper(const Opsets& inner_opsets) const {
+    if (depth == kMaxNesting) {
+      fail(ErrorCode::kUnsupported, "subgraphs and function calls nest more than {} deep", kMaxNesting);
+    }
+    return {inner_opsets, arguments, depth + 1};
+  }
+};
+
+class Importer {
+ public:
+  Importer(const OnnxFile& file, const Registry& registry, const AccountRef& account)
+      : file_(file), family_(std::make_shared<GraphFamily>(GraphFamily{registry, account})) {
+    for (const OnnxFunction& function : file.functions) {
+      functions_[{function.domain, function.body.name, function.overload}] = &function;
+    }
+  }
+
+  std::unique_ptr<Graph> import() {
+    require_all_supported();
+    auto graph = std::make_unique<Graph>(family_);
+    Names names;
+    for (const Port& input : file_.graph.inputs) names.define(input.name, graph->add_input(info_of(input)));
+    add_graph(*graph, file_.graph, names, {file_.info.opsets});
+    return graph;
+  }
+
+ private:
+  int opset_of(const OnnxNode& node, const Opsets& opsets) const {
+    for (const Opsets* imports : {&opsets, &file_.info.opsets}) {
+      if (const auto found = imports->find(node.domain); found != imports->end()) return found->second;
+    }
+    return family_->registry.newest_opset(node.domain);
+  }
+
+  const OperatorDefinition* definition_of(const OnnxNode& node, const Opsets& opsets) const {
+    if (node.domain == kTenonDomain) return nullptr;
+    return family_->registry.find(node.domain, node.op_type, opset_of(node, opsets));
+  }
+
+  const OnnxFunction* function_of(const OnnxNode& node) const {
+    const auto found = functions_.find({node.domain, node.op_type, node.overload});
+    return found == functions_.end() ? nullptr : found->second;
+  }
+
+  std::string missing_operator_text(const OnnxNode& node, int opset) const {
+    const std::string name = escape(node.domain.empty() ? node.op_type : node.domain + "." + node.op_type);
+    const int newest = family_->registry.newest_opset(node.domain);
+    if (node.domain == kTenonDomain || family_->registry.find(node.domain, node.op_type, newest) == nullptr)
+      return name;
+    return opset > newest ? text("{} at opset {} (the newest supported is {})", name, opset, newest)
+                          : text("{} at opset {}", name, opset);
+  }
+
+  void require_all_supported() const {
+    std::set<std::string> missing;
+    std::set<const OnnxFunction*> seen;
+    std::vector<std::pair<const OnnxGraph*, const Opsets*>> pending{{&file_.graph, &file_.info.opsets}};
+    while (!pending.empty()) {
+      const auto [graph, opsets] = pending.back();
+      pending.pop_back();
+      for (const OnnxNode& node : graph->nodes) {
+        for (const OnnxAttribute& attribute : node.attributes) {
+          if (attribute.graph) pending.emplace_back(attribute.graph.get(), opsets);
+        }
+        if (const OnnxFunction* const function = function_of(node)) {
+          if (seen.insert(function).second) pending.emplace_back(&function->body, &function->opsets);
+        } else if (definition_of(node, *opsets) == nullptr) {
+          missing.insert(missing_operator_text(node, opset_of(node, *opsets)));
+        }
+      }
+    }
+    if (missing.empty()) return;
+    std::string list;
+    for (const std::string& name : missing) list += text("{}{}", list.empty() ? "" : ", ", name);
+    fail(ErrorCode::kUnsupported, "unsupported operators: {}", list);
+  }
+
+  /// `names` already has the graph's inputs.
+  void add_graph(Graph& graph, const OnnxGraph& source, Names& names, const Frame& frame) {
+    for (const auto& [name, tensor] : source.initializers) names.define(name, graph.add_constant(tensor));
+    add_nodes(graph, source, names, frame);
+    for (const Port& output : source.outputs) {
+      Edge* const edge = names.find(output.name);
+      require(edge != nullptr, "a graph's output has no value");
+      graph.add_output(edge);
+    }
+  }
+
+  void add_nodes(Graph& graph, const OnnxGraph& source, Names& names, const Frame& frame) {
+    for (const OnnxNode* node : runnable_order(source)) {
+      if (++nodes_added_ > kMaxNodes)
+        fail(ErrorCode::kUnsupported, "the model has more than {} nodes", kMaxNodes);
+      try {
+        const OnnxFunction* const function = function_of(*node);
+        const std::vector<Edge*> outputs = function != nullptr
+                                               ? inline_call(graph, *node, *function, names, frame)
+                                               : add_node(graph, *node, names, frame);
+        for (size_t i = 0; i < outputs.size(); ++i) names.define(node->outputs[i], outputs[i]);
+      } catch (const Error& error) {
+        rethrow_within(error, describe_node(node->name, node->op_type));
+      }
+    }
+  }
+
+  std::vector<Edge*> inline_call(Graph& graph, const OnnxNode& call, const OnnxFunction& function,
+                                 const Names& names, const Frame& frame) {
+    const OnnxGraph& body = function.body;
+    require(call.inputs.size() <= body.inputs.size() && call.outputs.size() <= body.outputs.size(),
+            "the function has {} inputs and {} outputs, but is called with {} and {}", body.inputs.size(),
+            body.outputs.size(), call.inputs.size(), call.outputs.size());
+    Frame inner = frame.deeper(function.opsets);
+    inner.arguments.clear();
+    for (const OnnxAttribute& fallback : function.defaults) inner.arguments[fallback.name] = &fallback;
+    for (const OnnxAttribute& attribute : call.attributes) {
+      if (const OnnxAttribute* const given = frame.resolve(attribute))
+        inner.arguments[attribute.name] = given;
+    }
+    Names locals;
+    for (size_t i = 0; i < body.inputs.size(); ++i) {
+      locals.define(body.inputs[i].name, i < call.inputs.size() ? names.find(call.inputs[i]) : nullptr);
+    }
+    add_nodes(graph, body, locals, inner);
+    std::vector<Edge*> outputs(call.outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = locals.find(body.outputs[i].name);
+    return outputs;
+  }
+
+  std::vector<Edge*> add_node(Graph& graph, const OnnxNode& source, const Names& names, const Frame& frame) {
+    Node node{.definition = definition_of(source, frame.opsets),
+              .name = source.name,
+              .opset = opset_of(source, frame.opsets)};
+    // A graph given as a function's attribute is read against that function's opsets, not its own caller's.
+    if (node.definition == nullptr)
+      fail(ErrorCode::kUnsupported, "the operator is not supported at opset {}", node.opset);
+    for (const std::string& input : source.inputs) node.inputs.push_back(names.find(input));
+
+    std::vector<std::string_view> captured;
+    for (const OnnxAttribute& attribute : source.attributes) {
+      const OnnxAttribute* const given = frame.resolve(attribute);
+      if (given != nullptr && given->graph) append_free_names(*given->graph, captured);
+    }
+    std::ranges::sort(captured);
+    captured.erase(std::unique(captured.begin(), captured.end()), captured.end());
+    for (const std::string_view name : captured) node.inputs.push_back(names.find(name));
+    node.captures = static_cast<int>(captured.size());
+
+    for (const OnnxAttribute& attribute : source.attributes) {
+      const OnnxAttribute* const given = frame.resolve(attribute);
+      if (given == nullptr) continue;
+      node.attributes[attribute.name] =
+          given->graph ? subgraph(*given->graph, captured, names, frame) : given->value;
+    }
+    std::vector<bool> wanted;
+    for (const std::string& output : source.outputs) wanted.push_back(!output.empty());
+    while (!wanted.empty() && !wanted.back() && std::ssize(wanted) > node.definition->signature.outputs.most)
+      wanted.pop_back();
+    return graph.add_node(std::move(node), wanted).outputs;
+  }
+
+  /// Every subgraph of a node takes all that any of them captures, but names only what it reads itself.
+  Attribute subgraph(const OnnxGraph& source, const std::vector<std::string_view>& captured,
+                     const Names& outer, const Frame& frame) {
+    auto graph = std::make_unique<Graph>(family_, true);
+    Names names;
+    for (const Port& input : source.inputs) {
+      names.define(input.name, graph->add_input({.kind = input.kind, .type = input.type}));
+    }
+    std::vector<std::string_view> read;
+    append_free_names(source, read);
+    std::ranges::sort(read);
+    for (const std::string_view name : captured) {
+      Edge* const input = graph->add_input({});
+      if (std::ranges::binary_search(read, name))
+        names.define(name, outer.find(name) != nullptr ? input : nullptr);
+    }
+    add_graph(*graph, source, names, frame.deeper(frame.opsets));
+    return std::make_shared<Subgraph>(std::move(graph), static_cast<int>(source.inputs.size()));
+  }
+
+  const OnnxFile& file_;
+  std::shared_ptr<GraphFamily> family_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const OnnxFunction*> functions_;
+  int64_t nodes_added_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Graph> import_graph(const OnnxFile& file, const Registry& registry,
+                                    const AccountRef& account) {
+  return Importer(file, registry, account).import();
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,178 @@
+#include "formats/onnx_tensor.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+namespace tenon::core {
+namespace {
+
+/// A TensorProto's fields, which may come in any order.
+struct TensorFields {
+  std::string name;
+  std::vector<int64_t> dims;
+  int64_t type_number = 0;
+  BufferRef raw;
+  std::vector<int64_t> integers;
+  std::vector<float> floats;
+  std::vector<double> doubles;
+  std::vector<std::string> strings;
+  bool is_external = false;
+  ExternalLocation location;
+};
+
+uint64_t parse_offset(const std::string& key, const std::string& digits) {
+  uint64_t value = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto [rest, error] = std::from_chars(digits.data(), end, value);
+  if (error != std::errc() || rest != end) {
+    fail(ErrorCode::kInvalidModel, "external data {} {} is not a number", key, quote(digits));
+  }
+  return value;
+}
+
+void read_location_entry(WireReader& reader, ExternalLocation& location) {
+  std::string key;
+  std::string value;
+  while (reader.next()) {
+    switch (reader.field()) {
+      case 1: key = reader.string(); break;
+      case 2: value = reader.string(); break;
+      default: reader.skip();
+    }
+  }
+  if (key == "location") location.file = value;
+  if (key == "offset") location.offset = parse_offset(key, value);
+  if (key == "length") location.length = parse_offset(key, value);
+}
+
+TensorFields read_fields(WireReader& reader) {
+  TensorFields fields;
+  while (reader.next()) {
+    switch (reader.field()) {
+      case 1: reader.append(fields.dims); break;
+      case 2: fields.type_number = reader.integer(); break;
+      case 3: fail(ErrorCode::kUnsupported, "tensors in segments are not supported");
+      case 4: reader.append(fields.floats); break;
+      case 5:
+      case 7:
+      case 11: reader.append(fields.integers); break;
+      case 6: reader.push(fields.strings, reader.string()); break;
+      case 8: fields.name = reader.string(); break;
+      case 9: fields.raw = reader.block(); break;
+      case 10: reader.append(fields.doubles); break;
+      case 13: reader.message([&] { read_location_entry(reader, fields.location); }); break;
+      case 14: fields.is_external = reader.integer() == 1; break;
+      default: reader.skip();
+    }
+  }
+  return fields;
+}
+
+/// A tensor from bytes in ONNX's raw layout, in which narrow types are one stream of bits, lowest first.
+Tensor from_raw(const AccountRef& account, const Tensor& form, BufferRef raw) {
+  const int bits = element_bits(form.type());
+  if (bits >= 8) return Tensor::over(std::move(raw), form.type(), form.shape());
+  Tensor tensor = Tensor::allocate(account, form.type(), form.shape());
+  const auto* const packed = reinterpret_cast<const uint8_t*>(raw->data());
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const int64_t first = i * bits;
+    const unsigned window = packed[first / 8] | packed[(first + bits - 1) / 8] << 8U;
+    tensor.data<uint8_t>()[i] = static_cast<uint8_t>(window >> first % 8);
+  }
+  return tensor;
+}
+
+size_t raw_size(const Tensor& form) { return divide_up<size_t>(form.size() * element_bits(form.type()), 8); }
+
+/// Each integer holds one element's bits, or one byte of packed 2-bit or 4-bit elements.
+Tensor from_integers(const AccountRef& account, const Tensor& form, const std::vector<int64_t>& integers) {
+  const bool is_packed = element_bits(form.type()) <= 4;
+  const size_t count = is_packed ? raw_size(form) : form.size();
+  require(integers.size() == count, "{} needs {} stored values, got {}", form, count, integers.size());
+  const size_t size = form.element_size();
+  BufferRef raw = Block::make(account, count * size);
+  for (size_t i = 0; i < count; ++i) std::memcpy(raw->data() + i * size, &integers[i], size);
+  return is_packed ? from_raw(account, form, std::move(raw))
+                   : Tensor::over(std::move(raw), form.type(), form.shape());
+}
+
+Tensor from_fields(const AccountRef& account, TensorFields& fields, const ExternalData& external) {
+  const Shape shape(fields.dims);
+  const Tensor form = Tensor::placeholder(element_type_from_onnx(fields.type_number), shape);
+  if (form.type() == kString) {
+    const Charge views_charge(account, fields.strings.size() * sizeof(std::string_view));
+    const std::vector<std::string_view> views(fields.strings.begin(), fields.strings.end());
+    return Tensor::copy_of<std::string_view>(account, shape, views);
+  }
+  if (fields.is_external) {
+    const auto file = external.open(fields.location, raw_size(form));
+    fields.raw = Block::make(account, raw_size(form));
+    const size_t length = file->read({fields.raw->data(), fields.raw->size()});
+    require(length == raw_size(form), "external data file {} shrank while it was read",
+            quote(fields.location.file));
+  }
+  if (fields.raw) {
+    require(fields.raw->size() == raw_size(form), "{} needs {} bytes, got {}", form, raw_size(form),
+            fields.raw->size());
+    return from_raw(account, form, std::move(fields.raw));
+  }
+  if (form.type() == kFloat32) return Tensor::copy_of<float>(account, shape, fields.floats);
+  if (form.type() == kFloat64) return Tensor::copy_of<double>(account, shape, fields.doubles);
+  return from_integers(account, form, fields.integers);
+}
+
+}  // namespace
+
+Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external, std::string* name) {
+  Charge& charge = reader.charge();
+  const size_t charged_before = charge.bytes();
+  TensorFields fields = read_fields(reader);
+  try {
+    Tensor tensor = from_fields(charge.account(), fields, external);
+    tensor.canonicalize();
+    // Of all the fields, only the name lives on.
+    charge.shrink(charge.bytes() - charged_before - fields.name.size());
+    if (name != nullptr) *name = std::move(fields.name);
+    return tensor;
+  } catch (const Error& error) {
+    rethrow_within(error, text("tensor {}", quote(fields.name)));
+  }
+}
+
+Tensor read_onnx_sparse_tensor(WireReader& reader, const ExternalData& external, std::string* name) {
+  Tensor values;
+  Tensor indices;
+  std::vector<int64_t> dims;
+  while (reader.next()) {
+    switch (reader.field()) {
+      case 1: reader.message([&] { values = read_onnx_tensor(reader, external, name); }); break;
+      case 2: reader.message([&] { indices = read_onnx_tensor(reader, external); }); break;
+      case 3: reader.append(dims); break;
+      default: reader.skip();
+    }
+  }
+  require(values.buffer() && values.rank() == 1, "a sparse tensor needs a vector of values");
+  const AccountRef& account = reader.charge().account();
+  Tensor dense = Tensor::allocate(account, values.type(), Shape(dims));
+  dense.clear();
+  // Indices are either offsets into the flattened tensor, or a row of coordinates for each value.
+  const Shape sizes = indices.rank() == 2 ? dense.shape() : Shape{dense.size()};
+  const bool fits = indices.type() == kInt64 && indices.size() == values.size() * sizes.size();
+  require(fits || values.size() == 0, "sparse indices {} do not fit values {} and shape {}", indices, values,
+          dense.shape());
+  const size_t size = dense.element_size();
+  for (int64_t i = 0; i < values.size(); ++i) {
+    int64_t offset = 0;
+    for (int axis = 0; axis < sizes.size(); ++axis) {
+      const int64_t index = indices.data<int64_t>()[i * sizes.size() + axis];
+      require(index >= 0 && index < sizes[axis], "sparse index {} is out of range for shape {}", index,
+              dense.shape());
+      offset = offset * sizes[axis] + index;
+    }
+    std::memcpy(dense.bytes() + offset * size, values.bytes() + i * size, size);
+  }
+  return dense.type() == kString ? Tensor::copy_of(account, kString, dense.shape(), dense.bytes()) : dense;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "formats/external_data.h"
+#include "formats/wire_reader.h"
+#include "tensor/tensor.h"
+
+namespace tenon::core {
+
+// Both read the fields of the current message, up to its end. The tensor is charged to the reader's account.
+
+/// A TensorProto. Its name goes to `name` if that isn't null.
+Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external = {}, std::string* name = nullptr);
+
+/// A SparseTensorProto, as a dense tensor.
+Tensor read_onnx_sparse_tensor(WireReader& reader, const ExternalData& external, std::string* name = nullptr);
+
+}  // namespace tenon::core

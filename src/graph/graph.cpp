@@ -1,0 +1,187 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+
+namespace tenon::core {
+namespace {
+
+/// An operator object, the list's links and malloc's headers.
+constexpr size_t kNodeOverhead = 256;
+
+Edge* follow(Edge* edge) {
+  while (edge != nullptr && edge->replacement != nullptr) edge = edge->replacement;
+  return edge;
+}
+
+template <typename IsPresent>
+void require_arity(const char* noun, Arity arity, size_t count, const IsPresent& is_present) {
+  require(count <= static_cast<size_t>(arity.most), "takes at most {} {}s, got {}", arity.most, noun, count);
+  const size_t needed = arity.most == Arity::kMany ? std::min<size_t>(arity.least, 1) : arity.least;
+  for (size_t i = 0; i < needed; ++i) require(i < count && is_present(i), "{} {} is required", noun, i);
+  require(count >= static_cast<size_t>(arity.least), "needs at least {} {}s, got {}", arity.least, noun,
+          count);
+}
+
+}  // namespace
+
+std::string describe_node(std::string_view name, std::string_view op_type) {
+  return name.empty() ? escape(op_type) : text("node {} ({})", quote(name), escape(op_type));
+}
+
+KnownInputs::KnownInputs(const Node& node) {
+  for (const Edge* edge : node.inputs) {
+    values_.push_back(edge != nullptr && edge->is_constant() ? &edge->constant : nullptr);
+    infos_.push_back(edge != nullptr ? &edge->info : nullptr);
+  }
+}
+
+Graph::Graph(std::shared_ptr<GraphFamily> family, bool is_nested)
+    : family_(std::move(family)),
+      is_nested_(is_nested),
+      charge_(family_->account),
+      insertion_point_(nodes_.end()) {}
+
+Edge* Graph::add_edge() {
+  charge_.grow(sizeof(Edge));
+  return &edges_.emplace_back();
+}
+
+Edge* Graph::add_input(const ValueInfo& info) {
+  Edge* const edge = inputs_.emplace_back(add_edge());
+  describe(*edge, info);
+  return edge;
+}
+
+Edge* Graph::add_constant(Value value) {
+  Edge* const edge = add_edge();
+  edge->info = ValueInfo::of(value);
+  edge->constant = std::move(value);
+  return edge;
+}
+
+void Graph::add_output(Edge* edge) { ++outputs_.emplace_back(edge)->uses; }
+
+void Graph::describe(Edge& edge, const ValueInfo& info) {
+  edge.info = info;
+  if (!edge.info.shape) return;
+  for (Dim& size : *edge.info.shape) {
+    if (size.is_unknown()) size = Dim::symbol(++family_->symbols_made);
+  }
+}
+
+Node& Graph::add_node(Node node, const std::vector<bool>& wanted_outputs) {
+  const Signature& signature = node.definition->signature;
+  const size_t own_inputs = node.inputs.size() - node.captures;
+  require_arity("input", signature.inputs, own_inputs, [&](size_t i) { return node.inputs[i] != nullptr; });
+  require_arity("output", signature.outputs, wanted_outputs.size(),
+                [&](size_t i) { return wanted_outputs[i]; });
+
+  size_t bytes = sizeof(Node) + kNodeOverhead + node.name.size() + node.inputs.size() * sizeof(void*);
+  // Once for the attributes, and once for the operator's parsed form of them.
+  for (const auto& attribute : node.attributes) bytes += 2 * heap_bytes(attribute.second);
+  charge_.grow(bytes);
+
+  NodeSpec spec(node.opset, static_cast<int>(own_inputs), static_cast<int>(wanted_outputs.size()),
+                node.attributes);
+  node.op = node.definition->create(spec);
+  spec.require_all_read();
+  for (const bool wanted : wanted_outputs) node.outputs.push_back(wanted ? add_edge() : nullptr);
+
+  Node& added = *nodes_.insert(insertion_point_, std::move(node));
+  for (Edge*& input : added.inputs) {
+    input = follow(input);
+    if (input != nullptr) ++input->uses;
+  }
+  for (Edge* output : added.outputs) {
+    if (output != nullptr) output->producer = &added;
+  }
+  return added;
+}
+
+void Graph::infer(Node& node) {
+  std::vector<ValueInfo> results(node.outputs.size());
+  const KnownInputs inputs(node);
+  try {
+    ShapeContext context = inputs.context(results);
+    node.op->infer(context);
+  } catch (const NotYetKnown&) {  // NOLINT(bugprone-empty-catch): what the rule has set so far stands
+  } catch (const Error& error) {
+    if (!is_nested_ || error.code() != ErrorCode::kInvalidArgument) throw;
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (node.outputs[i] != nullptr) describe(*node.outputs[i], results[i]);
+  }
+}
+
+void Graph::sweep(FunctionRef<void(Node&)> visit) {
+  for (Node& node : nodes_) remove_if_unread(node);
+  for (Edge& edge : edges_) {
+    if (edge.uses == 0) edge.constant = {};
+  }
+  for (auto at = nodes_.begin(); at != nodes_.end();) {
+    if (!at->op) {
+      ++at;
+      continue;
+    }
+    for (Edge*& input : at->inputs) input = follow(input);
+    const auto before = at == nodes_.begin() ? nodes_.end() : std::prev(at);
+    insertion_point_ = at;
+    try {
+      visit(*at);
+    } catch (const Error& error) {
+      rethrow_within(error, describe_node(at->name, at->op_type()));
+    }
+    const auto first_new = before == nodes_.end() ? nodes_.begin() : std::next(before);
+    for (auto added = first_new; added != at; ++added) remove_if_unread(*added);
+    // Coming back to a node that still stands could add the same nodes for ever.
+    at = at->op ? std::next(at) : first_new;
+  }
+  insertion_point_ = nodes_.end();
+  for (Edge*& output : outputs_) output = follow(output);
+  nodes_.remove_if([](const Node& node) { return !node.op; });
+}
+
+void Graph::replace(Node& node, std::span<Edge* const> outputs) {
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    Edge* const old = node.outputs[i];
+    if (old == nullptr || old->uses == 0) continue;
+    require(i < outputs.size() && outputs[i] != nullptr, "output {} is not produced", i);
+    old->replacement = outputs[i];
+    outputs[i]->uses += std::exchange(old->uses, 0);
+  }
+  remove_if_unread(node);
+}
+
+void Graph::set_input(Node& node, size_t index, Edge* edge) {
+  if (edge != nullptr) ++edge->uses;
+  std::vector<Node*> suspects;
+  drop_use(std::exchange(node.inputs[index], edge), suspects);
+  remove_unread(suspects);
+}
+
+void Graph::drop_use(Edge* edge, std::vector<Node*>& suspects) {
+  edge = follow(edge);
+  if (edge == nullptr || --edge->uses != 0) return;
+  edge->constant = {};
+  if (edge->producer != nullptr) suspects.push_back(edge->producer);
+}
+
+void Graph::remove_if_unread(Node& node) {
+  std::vector<Node*> suspects{&node};
+  remove_unread(suspects);
+}
+
+// A work list rather than recursion, since a dead chain may be as long as the graph.
+void Graph::remove_unread(std::vector<Node*>& suspects) {
+  while (!suspects.empty()) {
+    Node& node = *suspects.back();
+    suspects.pop_back();
+    const auto is_read = [](const Edge* edge) { return edge != nullptr && edge->uses > 0; };
+    if (!node.op || std::ranges::any_of(node.outputs, is_read)) continue;
+    node.op.reset();
+    node.attributes.clear();
+    for (Edge* input : node.inputs) drop_use(input, suspects);
+  }
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "graph/registry.h"
+
+namespace tenon::core {
+
+struct Node;
+
+/// A value in a graph: an input, a constant, or a node's output.
+struct Edge {
+  bool is_constant() const { return constant.kind() != ValueKind::kNone; }
+  /// Null unless it is a constant tensor.
+  const Tensor* tensor() const { return constant.is_tensor() ? &constant.tensor() : nullptr; }
+  /// -1 if it isn't known.
+  int rank() const { return info.shape ? info.shape->size() : -1; }
+
+  ValueInfo info;
+  Value constant;
+  Node* producer = nullptr;
+  int64_t uses = 0;  ///< As a node's input or the graph's output.
+  /// Where this edge's readers are sent. They follow it when a sweep reaches them.
+  Edge* replacement = nullptr;
+};
+
+struct Node {
+  std::string_view op_type() const { return definition->name; }
+  /// Null if absent.
+  Edge* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
+
+  /// The operator with its parsed attributes, if it is an Op.
+  template <typename Op>
+  const Op* as() const {
+    return dynamic_cast<const Op*>(op.get());
+  }
+
+  const OperatorDefinition* definition = nullptr;
+  std::string name;
+  int opset = 0;
+  Attributes attributes;
+  /// Null for an absent one. After its own inputs, a node has those that its subgraphs capture.
+  std::vector<Edge*> inputs;
+  int captures = 0;
+  std::vector<Edge*> outputs;
+  std::unique_ptr<Operator> op;  ///< Null once the node has been removed.
+};
+
+/// `node "name" (Add)`, for messages.
+std::string describe_node(std::string_view name, std::string_view op_type);
+
+/// What a graph shares with its subgraphs.
+struct GraphFamily {
+  const Registry& registry;
+  AccountRef account;
+  int64_t symbols_made = 0;
+};
+
+/// Nodes in an order in which they can run. Edges know their producer and count their readers, which is
+/// enough for patterns that match backwards, and keeps every rewrite at constant cost. Not thread-safe.
+class Graph {
+ public:
+  explicit Graph(std::shared_ptr<GraphFamily> family, bool is_nested = false);
+
+  const std::shared_ptr<GraphFamily>& family() const { return family_; }
+  const AccountRef& account() const { return family_->account; }
+  bool is_nested() const { return is_nested_; }
+  const std::vector<Edge*>& inputs() const { return inputs_; }
+  const std::vector<Edge*>& outputs() const { return outputs_; }
+  std::list<Node>& nodes() { return nodes_; }
+
+  Edge* add_input(const ValueInfo& info);
+  Edge* add_constant(Value value);
+  void add_output(Edge* edge);
+
+  /// Replaces what is known of an edge, giving each unknown size a symbol of its own.
+  void describe(Edge& edge, const ValueInfo& info);
+
+  /// Checks the node's arity, makes its operator, and gives it an edge for each true in `wanted_outputs`.
+  /// The node goes before the one that a sweep is visiting, and otherwise at the end.
+  Node& add_node(Node node, const std::vector<bool>& wanted_outputs);
+
+  /// Applies the node's shape rule to its outputs. In a subgraph, which may never run, what the rule refuses
+  /// is left for the run to report.
+  void infer(Node& node);
+
+  /// Visits each node in order. The visitor may add nodes, which are visited next, and may replace the node
+  /// or change its inputs. An error gets the node's name. Unread nodes are removed.
+  void sweep(FunctionRef<void(Node&)> visit);
+
+  // For the node that a sweep is visiting. Whatever loses its last reader is removed, and a constant freed.
+  void replace(Node& node, std::span<Edge* const> outputs);
+  void set_input(Node& node, size_t index, Edge* edge);
+
+ private:
+  Edge* add_edge();
+  void remove_if_unread(Node& node);
+  void drop_use(Edge* edge, std::vector<Node*>& suspects);
+  void remove_unread(std::vector<Node*>& suspects);
+
+  std::shared_ptr<GraphFamily> family_;
+  bool is_nested_;
+  Charge charge_;
+  std::deque<Edge> edges_;
+  std::list<Node> nodes_;
+  std::list<Node>::iterator insertion_point_;
+  std::vector<Edge*> inputs_;
+  std::vector<Edge*> outputs_;
+};
+
+/// A node's inputs as a shape rule sees them at load.
+class KnownInputs {
+ public:
+  explicit KnownInputs(const Node& node);
+
+  ShapeContext context(std::span<ValueInfo> outputs = {}) const { return {values_, infos_, outputs}; }
+
+  /// Null for those that aren't constant.
+  std::span<const Value* const> values() const { return values_; }
+
+ private:
+  std::vector<const Value*> values_;
+  std::vector<const ValueInfo*> infos_;
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,61 @@
+#include "graph/port.h"
+
+#include <algorithm>
+
+namespace tenon {
+
+std::string to_string(const Port& port) {
+  using core::text;
+  std::string result = to_string(port.type);
+  if (port.key_type != ElementType::kUndefined) result = text("map from {} to {}", port.key_type, result);
+  if (port.shape && port.key_type == ElementType::kUndefined) {
+    std::string sizes;
+    for (const Dimension& dimension : *port.shape) {
+      if (!sizes.empty()) sizes += ", ";
+      sizes += dimension.size >= 0      ? text("{}", dimension.size)
+               : dimension.name.empty() ? "?"
+                                        : core::escape(dimension.name);
+    }
+    result += text(" [{}]", sizes);
+  }
+  if (port.kind == ValueKind::kSequence) result = "sequence of " + result;
+  return port.is_optional ? "optional " + result : result;
+}
+
+namespace core {
+namespace {
+
+bool fits(const Port& port, ValueKind kind, const Value& value) {
+  if (value.kind() != kind) return false;
+  if (port.type != kUndefined && value.type() != port.type) return false;
+  if (kind == ValueKind::kMap) return value.map_keys().type() == port.key_type;
+  if (kind == ValueKind::kSequence) {
+    // Declared shapes of items are often wrong, and nothing relies on them.
+    const Port item{.type = port.type, .key_type = port.key_type};
+    const ValueKind item_kind = port.key_type == kUndefined ? ValueKind::kTensor : ValueKind::kMap;
+    return std::ranges::all_of(value.items(), [&](const Value& each) { return fits(item, item_kind, each); });
+  }
+  return !port.shape ||
+         std::ranges::equal(*port.shape, value.tensor().shape(), [](const Dimension& declared, int64_t size) {
+           return declared.size < 0 || declared.size == size;
+         });
+}
+
+}  // namespace
+
+ValueInfo info_of(const Port& port) {
+  ValueInfo info{.kind = port.kind, .type = port.type};
+  if (port.kind != ValueKind::kTensor || !port.shape || port.is_optional) return info;
+  Dims& shape = info.shape.emplace();
+  for (const Dimension& dimension : *port.shape)
+    shape.push_back(dimension.size < 0 ? Dim::unknown() : dimension.size);
+  return info;
+}
+
+void require_fits(const Port& port, const Value& value) {
+  if (fits(port, port.kind, value) || (port.is_optional && value.kind() == ValueKind::kNone)) return;
+  fail(ErrorCode::kInvalidArgument, "input {}: expected {}, got {}", quote(port.name), port, value);
+}
+
+}  // namespace core
+}  // namespace tenon

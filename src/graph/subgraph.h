@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace tenon::core {
+
+/// A compiled graph, as operators see it. The runtime implements this.
+class SubgraphRunner {
+ public:
+  virtual ~SubgraphRunner() = default;
+
+  /// The outputs are in the caller's workspace, or are inputs or constants passed through.
+  virtual std::vector<Value> run_nested(RunContext& caller, std::span<const Value* const> inputs) const = 0;
+};
+
+/// The body of an If, a Loop or the like. What it reads from the graphs around it has become inputs after its
+/// own, which match the last inputs of its node one for one.
+class Subgraph {
+ public:
+  Subgraph(std::unique_ptr<Graph> graph, int own_inputs);
+
+  /// Without the captured ones.
+  int input_count() const { return own_inputs_; }
+  int output_count() const { return static_cast<int>(outputs_.size()); }
+
+  /// For Operator::describe_subgraph_inputs. It must hold for every call. Until then only the declared type
+  /// is known.
+  void describe_input(int index, ValueInfo info) const;
+
+  /// What holds for an output of every call. Sizes are numbers or unknown.
+  const ValueInfo& output_info(int index) const { return outputs_[index]; }
+
+  /// Runs the body within a step of its node, which supplies the captured values.
+  std::vector<Value> run(RunContext& context, std::span<const Value> inputs) const;
+
+  // For passes and the runtime, at load.
+  Graph& graph() const { return *graph_; }
+  /// Records what the graph's outputs are now known to be.
+  void note_outputs();
+  /// Frees the graph, which the runner was made from.
+  void finish(std::unique_ptr<const SubgraphRunner> runner);
+
+ private:
+  std::unique_ptr<Graph> graph_;
+  int own_inputs_;
+  int captures_;
+  std::vector<ValueInfo> outputs_;
+  std::unique_ptr<const SubgraphRunner> runner_;
+};
+
+/// The node's subgraphs, which are few and mostly none.
+std::vector<Subgraph*> subgraphs_of(const Node& node);
+
+}  // namespace tenon::core

@@ -1,0 +1,161 @@
+// Attention is computed transposed, with one query in each lane. Then K and V are read where they lie, as the
+// unpacked side of a product, and softmax needs no sums across lanes.
+
+#include "kernels/attention.h"
+
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/attention.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::kernels::HWY_NAMESPACE {
+
+/// Keys whose scores are held at once. With a full panel of queries they fit the first-level cache.
+constexpr int64_t kKeyBlock = 96;
+
+/// One panel of queries on its way through the keys. Every array has rows of `width` floats.
+class QueryBlock {
+ public:
+  static int64_t scratch_rows(const AttentionSizes& sizes) {
+    return sizes.key_size + sizes.value_size + 2 * kKeyBlock + 2;
+  }
+
+  QueryBlock(const AttentionSizes& sizes, const AttentionHead& head, int64_t first, int64_t count,
+             float* scratch)
+      : sizes_(sizes),
+        head_(head),
+        first_(first),
+        count_(count),
+        width_(core::round_up(count, kLanes)),
+        queries_(scratch),
+        sums_(queries_ + sizes.key_size * width_),
+        largest_(sums_ + sizes.value_size * width_),
+        total_(largest_ + width_),
+        scores_(total_ + width_),
+        mask_(scores_ + kKeyBlock * width_) {}
+
+  void attend() {
+    pack_panel(head_.query.from(first_, 0).transposed(), sizes_.key_size, count_, queries_);
+    // Starting above minus infinity keeps a block of wholly masked keys from giving inf - inf.
+    std::fill_n(largest_, width_, std::numeric_limits<float>::lowest());
+    std::fill_n(total_, width_, 0.0F);
+    for (int64_t key = 0; key < sizes_.keys; key += kKeyBlock) {
+      const int64_t keys = std::min(kKeyBlock, sizes_.keys - key);
+      multiply_panel({keys, width_, sizes_.key_size, head_.key.from(key, 0), queries_, scores_, width_});
+      weigh(key, keys);
+      multiply_panel({sizes_.value_size, width_, keys, head_.value.from(key, 0).transposed(), scores_, sums_,
+                      width_, key > 0});
+    }
+    write_output();
+  }
+
+ private:
+  /// Scales and masks a vector of queries' scores, and returns their largest so far.
+  template <typename MaskAt>
+  HWY_INLINE Vec mask_scores(int64_t lane, int64_t keys, const MaskAt& mask_at) {
+    const Vec scale = splat(sizes_.scale);
+    const int64_t width = width_;
+    float* const scores = scores_ + lane;
+    Vec largest = load(largest_ + lane);
+    for (int64_t key = 0; key < keys; ++key) {
+      const Vec score = load(scores + key * width) * scale + mask_at(key);
+      store(score, scores + key * width);
+      largest = hn::Max(largest, score);
+    }
+    return largest;
+  }
+
+  /// Turns a block of scores into weights relative to the largest so far, and rescales what came before.
+  void weigh(int64_t first_key, int64_t keys) {
+    static constexpr float kNoMask = 0;
+    const MatrixView mask =
+        head_.mask.data != nullptr ? head_.mask.from(first_, first_key) : MatrixView{&kNoMask, 0, 0};
+    const bool is_per_query = mask.row_stride != 0;
+    if (is_per_query) pack_panel(mask.transposed(), keys, count_, mask_);
+    const int64_t width = width_;
+    for (int64_t lane = 0; lane < width; lane += kLanes) {
+      const float* const packed_mask = mask_ + lane;
+      const Vec largest =
+          is_per_query
+              ? mask_scores(lane, keys, [=](int64_t key) HWY_ATTR { return load(packed_mask + key * width); })
+              : mask_scores(lane, keys, [=](int64_t key) HWY_ATTR { return splat(*mask.at(0, key)); });
+      float* const scores = scores_ + lane;
+      Vec total = splat(0);
+      for (int64_t key = 0; key < keys; ++key) {
+        const Vec weight = exp_of_negative(load(scores + key * width) - largest);
+        store(weight, scores + key * width);
+        total = total + weight;
+      }
+      const Vec shrink = exp_of_negative(load(largest_ + lane) - largest);
+      store(hn::MulAdd(load(total_ + lane), shrink, total), total_ + lane);
+      store(largest, largest_ + lane);
+      if (first_key > 0) scale_sums(lane, shrink);
+    }
+  }
+
+  HWY_INLINE void scale_sums(int64_t lane, Vec factor) {
+    const int64_t width = width_;
+    float* const sums = sums_ + lane;
+    for (int64_t i = 0, size = sizes_.value_size; i < size; ++i)
+      store(load(sums + i * width) * factor, sums + i * width);
+  }
+
+  void write_output() {
+    for (int64_t lane = 0; lane < width_; lane += kLanes) scale_sums(lane, splat(1) / load(total_ + lane));
+    for (int64_t query = 0; query < count_; ++query) {
+      float* const row = head_.output + (first_ + query) * head_.output_row_stride;
+      for (int64_t i = 0; i < sizes_.value_size; ++i)
+        row[i * head_.output_column_stride] = sums_[i * width_ + query];
+    }
+  }
+
+  const AttentionSizes& sizes_;
+  const AttentionHead& head_;
+  const int64_t first_;
+  const int64_t count_;
+  const int64_t width_;
+  float* const queries_;
+  float* const sums_;
+  float* const largest_;
+  float* const total_;
+  float* const scores_;
+  float* const mask_;
+};
+
+void attend_all(const core::Parallel& parallel, core::Scratch& scratch, const AttentionSizes& sizes,
+                core::FunctionRef<AttentionHead(int64_t)> head_at) {
+  const int64_t panel = tile_shape().columns;
+  const int64_t width = std::min(panel, core::round_up(sizes.queries, kLanes));
+  const int64_t blocks = core::divide_up(sizes.queries, panel);
+  const int64_t lane_floats = QueryBlock::scratch_rows(sizes) * width;
+  float* const memory = scratch.take<float>(parallel.lanes() * lane_floats).data();
+  const double block_nanoseconds = 0.02 * static_cast<double>(width * (sizes.keys + 48)) *
+                                   static_cast<double>(sizes.key_size + sizes.value_size);
+  parallel.for_ranges(
+      sizes.heads * blocks, block_nanoseconds, [&](int64_t begin, int64_t end, int lane) HWY_ATTR {
+        for (int64_t task = begin; task < end; ++task) {
+          const AttentionHead head = head_at(task / blocks);
+          const int64_t first = task % blocks * panel;
+          QueryBlock(sizes, head, first, std::min(panel, sizes.queries - first), memory + lane * lane_floats)
+              .attend();
+        }
+      });
+}
+
+}  // namespace tenon::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::kernels {
+
+void attention(const core::Parallel& parallel, core::Scratch& scratch, const AttentionSizes& sizes,
+               core::FunctionRef<AttentionHead(int64_t)> head_at) {
+  TENON_DISPATCH(attend_all)(parallel, scratch, sizes, head_at);
+}
+
+}  // namespace tenon::kernels
+#endif

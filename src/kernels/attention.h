@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/thread_pool.h"
+#include "kernels/panel_product.h"
+#include "memory/workspace.h"
+
+namespace tenon::kernels {
+
+struct AttentionSizes {
+  std::int64_t heads = 0;  ///< Over the whole batch.
+  std::int64_t queries = 0;
+  std::int64_t keys = 0;
+  std::int64_t key_size = 0;
+  std::int64_t value_size = 0;
+  float scale = 1;
+};
+
+/// One head's operands, a row for each query or key. Strides may be 0, which broadcasts.
+struct AttentionHead {
+  MatrixView query;
+  MatrixView key;
+  MatrixView value;
+  MatrixView mask;  ///< Queries by keys, added to the scaled scores. Its data may be null.
+  float* output = nullptr;
+  std::int64_t output_row_stride = 0;
+  std::int64_t output_column_stride = 1;
+};
+
+/// softmax(scale * Q K^T + mask) V for each head, with at least one key. Only a small block of scores exists
+/// at a time, and a query's bits depend on no other query. `head_at` is called from any thread.
+void attention(const core::Parallel& parallel, core::Scratch& scratch, const AttentionSizes& sizes,
+               core::FunctionRef<AttentionHead(std::int64_t)> head_at);
+
+}  // namespace tenon::kernels

@@ -1,0 +1,146 @@
+#include "kernels/gemm.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "kernels/epilogue.h"
+
+namespace tenon::kernels {
+namespace {
+
+using core::divide_up;
+using core::round_up;
+
+int64_t knob(const char* n, int64_t d) {
+  const char* s = std::getenv(n);
+  return s ? std::atoll(s) : d;
+}
+/// The stretch of a panel that all the row tiles pass over before the next, sized to stay in the cache.
+const int64_t kPanelBlockFloats = knob("KB", 24) * 1024;
+
+/// The rows of A that stay in the second-level cache while the panels stream past.
+const int64_t kRowBlockFloats = knob("RB", 96) * 1024;
+const int64_t kMostBlockRows = knob("MR", 192);
+const int64_t kTasksPerLane = knob("TL", 2);
+
+/// A product of fewer multiply-adds is over before another thread could start.
+constexpr int64_t kLeastParallelWork = 200'000;
+
+/// A task's multiply-adds are capped near this, so that cancelling a huge product takes milliseconds.
+constexpr int64_t kMostTaskWork = 200'000'000;
+
+/// The length of the fewest equal pieces, none above `most`, that cover `total`.
+int64_t even_piece(int64_t total, int64_t most) {
+  return std::max<int64_t>(1, divide_up(total, std::max<int64_t>(1, divide_up(total, most))));
+}
+
+struct Range {
+  int64_t begin;
+  int64_t end;
+};
+
+int64_t depth_block(const Gemm& product, const TileShape& tile) {
+  return even_piece(product.depth, kPanelBlockFloats / tile.columns);
+}
+
+int64_t row_block(const Gemm& product, const TileShape& tile) {
+  const int64_t fitting = kRowBlockFloats / std::max<int64_t>(product.depth, 1);
+  return round_up(even_piece(product.rows, std::clamp(fitting, 4 * tile.rows, kMostBlockRows)), tile.rows);
+}
+
+/// Computes a block of C. Without a packed B, each stretch of a panel is packed into `panel_scratch` first.
+void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Range columns,
+                    float* panel_scratch) {
+  const int64_t depth_step = depth_block(product, tile);
+  for (int64_t column = columns.begin; column < columns.end; column += tile.columns) {
+    PanelProduct part{.rows = rows.end - rows.begin,
+                      .columns = std::min(tile.columns, columns.end - column),
+                      .c = product.c + rows.begin * product.c_stride + column,
+                      .c_stride = product.c_stride};
+    const int64_t width = round_up(part.columns, tile.lanes);
+    int64_t k = 0;
+    do {
+      part.depth = std::min(depth_step, product.depth - k);
+      part.a = product.a.from(rows.begin, k);
+      part.accumulate = product.accumulate || k > 0;
+      if (product.packed_b != nullptr) {
+        part.panel = product.packed_b + column * product.depth + k * width;
+        part.next_panel = part.panel + part.depth * width;
+      } else {
+        pack_panel(product.b.from(k, column), part.depth, part.columns, panel_scratch);
+        part.panel = panel_scratch;
+      }
+      multiply_panel(part);
+      k += depth_step;
+    } while (k < product.depth);
+    finish_block(product, rows.begin, part.rows, column, part.columns);
+  }
+}
+
+}  // namespace
+
+int64_t packed_size(int64_t depth, int64_t columns) {
+  return core::checked_multiply(depth, round_up(columns, tile_shape().lanes));
+}
+
+void pack_matrix(const core::Parallel& parallel, MatrixView b, int64_t depth, int64_t columns,
+                 float* packed) {
+  const int64_t width = tile_shape().columns;
+  const double panel_nanoseconds = 0.25 * static_cast<double>(depth * width);
+  parallel.for_ranges(divide_up(columns, width), panel_nanoseconds, [&](int64_t begin, int64_t end, int) {
+    for (int64_t column = begin * width; column < end * width; column += width) {
+      pack_panel(b.from(0, column), depth, std::min(width, columns - column), packed + column * depth);
+    }
+  });
+}
+
+void gemm_serial(const Gemm& product) {
+  const TileShape tile = tile_shape();
+  const int64_t step = row_block(product, tile);
+  for (int64_t row = 0; row < product.rows; row += step) {
+    multiply_block(product, tile, {row, std::min(product.rows, row + step)}, {0, product.columns}, nullptr);
+  }
+}
+
+void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t count,
+                core::FunctionRef<Gemm(int64_t)> product_at) {
+  if (count == 0) return;
+  const Gemm first = product_at(0);
+  if (first.rows == 0 || first.columns == 0) return;
+  const TileShape tile = tile_shape();
+  const int64_t panels = divide_up(first.columns, tile.columns);
+  // Reading a panel costs a lone row about as much as a whole tile of rows.
+  const double work = static_cast<double>(count * first.columns) * static_cast<double>(first.depth) *
+                      static_cast<double>(std::max(first.rows, tile.rows));
+  const int lanes = work < kLeastParallelWork ? 1 : parallel.lanes();
+
+  // Columns are split before rows, so that each thread reads its own part of the weights.
+  const int64_t wanted_tasks = divide_up(lanes == 1 ? 1 : kTasksPerLane * lanes, count);
+  int64_t row_step = row_block(first, tile);
+  if (divide_up(first.rows, row_step) * panels < wanted_tasks) {
+    row_step = round_up(divide_up(first.rows, divide_up(wanted_tasks, panels)), tile.rows);
+  }
+  const int64_t row_blocks = divide_up(first.rows, row_step);
+  const int64_t panel_work = row_step * tile.columns * std::max<int64_t>(first.depth, 1);
+  int64_t groups = divide_up(wanted_tasks, row_blocks);
+  while (groups < panels && row_blocks * groups * count % lanes != 0 && row_blocks * count < 8 * lanes)
+    ++groups;
+  groups = std::min(panels, std::max(groups, divide_up(panels, divide_up(kMostTaskWork, panel_work))));
+  const int64_t tasks = count * row_blocks * groups;
+
+  const int64_t scratch_floats = first.packed_b != nullptr ? 0 : depth_block(first, tile) * tile.columns;
+  float* const panel_scratch =
+      scratch_floats == 0 ? nullptr
+                          : scratch.take<float>(std::min<int64_t>(lanes, tasks) * scratch_floats).data();
+  const core::Parallel serial(parallel.cancellation());
+  (lanes == 1 ? serial : parallel).for_each(tasks, [&](int64_t task, int lane) {
+    const int64_t group = task % groups;
+    const int64_t row = task / groups % row_blocks * row_step;
+    const Range columns{group * panels / groups * tile.columns,
+                        std::min(first.columns, (group + 1) * panels / groups * tile.columns)};
+    multiply_block(product_at(task / groups / row_blocks), tile, {row, std::min(first.rows, row + row_step)},
+                   columns, panel_scratch + lane * scratch_floats);
+  });
+}
+
+}  // namespace tenon::kernels

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "kernels/elementwise.h"
+#include "kernels/panel_product.h"
+#include "memory/workspace.h"
+
+namespace tenon::kernels {
+
+/// What is done to each finished sum while it is still in the cache, in this order. Null steps are left out.
+struct Epilogue {
+  float scale = 1;
+  const float* column_bias = nullptr;  ///< One for each column of C.
+  const float* row_bias = nullptr;     ///< One for each row of C.
+  Unary activation;
+  const float* residual = nullptr;  ///< Laid out like C, and not the same array.
+};
+
+/// C = A B, with A of rows x depth and B of depth x columns. An element's bits don't depend on the number of
+/// rows, columns or threads, or on whether B was packed beforehand.
+struct Gemm {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t depth = 0;
+  MatrixView a;
+  MatrixView b;                     ///< Not read if `packed_b` is set.
+  const float* packed_b = nullptr;  ///< From pack_matrix.
+  float* c = nullptr;
+  std::int64_t c_stride = 0;
+  bool accumulate = false;  ///< Whether the sums start from C rather than from zero.
+  Epilogue epilogue;
+};
+
+/// Floats that a packed B takes.
+std::int64_t packed_size(std::int64_t depth, std::int64_t columns);
+
+/// Lays B out as panels, in the order in which a product reads them.
+void pack_matrix(const core::Parallel& parallel, MatrixView b, std::int64_t depth, std::int64_t columns,
+                 float* packed);
+
+/// Computes `count` products, which must all have the sizes of the first. `product_at` is called from any
+/// thread.
+void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, std::int64_t count,
+                core::FunctionRef<Gemm(std::int64_t)> product_at);
+
+inline void gemm(const core::Parallel& parallel, core::Scratch& scratch, const Gemm& product) {
+  gemm_batch(parallel, scratch, 1, [&](std::int64_t) { return product; });
+}
+
+/// One product on this thread, for use inside a parallel loop. B must be packed.
+void gemm_serial(const Gemm& product);
+
+}  // namespace tenon::kernels

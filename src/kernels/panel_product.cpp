@@ -1,0 +1,147 @@
+#include "kernels/panel_product.h"
+
+#include <utility>
+
+#include "base/checked.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/panel_product.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::kernels::HWY_NAMESPACE {
+
+// The sums, one row of the panel and one element of A must all fit in registers: 32 of them, or 16.
+constexpr int kTileRows = 6;
+constexpr int kTileVectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+
+/// Cache lines asked for in each step of depth: enough that two tiles cover the next panel.
+constexpr int kPrefetches = kTileVectors * kLanes > 32 ? 2 : 1;
+constexpr int64_t kCacheLine = 64;
+
+struct Tile {
+  MatrixView a;
+  float* c;
+  uintptr_t prefetch;  // may point past the last panel, so it isn't a pointer
+  int64_t prefetch_step;
+};
+
+template <int Rows, int Vectors>
+void multiply_tile(const PanelProduct& product, const Tile& tile) {
+  const int64_t last_lanes = product.columns - (Vectors - 1) * kLanes;
+  Vec sums[Rows][Vectors];
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; ++row) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      const float* const c = tile.c + row * product.c_stride + v * kLanes;
+      sums[row][v] = product.accumulate ? load_first(c, v + 1 < Vectors ? kLanes : last_lanes) : splat(0);
+    }
+  }
+
+  const MatrixView a = tile.a;
+  const float* panel = product.panel;
+  uintptr_t prefetch = tile.prefetch;
+  const int64_t prefetch_step = tile.prefetch_step;
+  for (int64_t k = 0, depth = product.depth; k < depth; ++k, panel += Vectors * kLanes) {
+#pragma GCC unroll 2
+    for (int line = 0; line < kPrefetches; ++line, prefetch += prefetch_step) {
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    }
+    Vec b[Vectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) b[v] = load(panel + v * kLanes);
+#pragma GCC unroll 8
+    for (int row = 0; row < Rows; ++row) {
+      const Vec factor = splat(*a.at(row, k));
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) sums[row][v] = hn::MulAdd(factor, b[v], sums[row][v]);
+    }
+  }
+
+  const int64_t c_stride = product.c_stride;
+  float* const c = tile.c;
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; ++row) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      store_first(sums[row][v], c + row * c_stride + v * kLanes, v + 1 < Vectors ? kLanes : last_lanes);
+    }
+  }
+}
+
+using TileFunction = void (*)(const PanelProduct&, const Tile&);
+
+/// By (rows - 1) * kTileVectors + vectors - 1.
+template <int... Index>
+constexpr std::array<TileFunction, sizeof...(Index)> tile_functions(
+    std::integer_sequence<int, Index...> /*all*/) {
+  return {&multiply_tile<Index / kTileVectors + 1, Index % kTileVectors + 1>...};
+}
+
+void multiply_tiles(const PanelProduct& product) {
+  static constexpr auto kFunctions =
+      tile_functions(std::make_integer_sequence<int, kTileRows * kTileVectors>());
+  const int64_t vectors = core::divide_up(product.columns, kLanes);
+  const int64_t tiles = core::divide_up(product.rows, kTileRows);
+  if (tiles == 0 || vectors == 0) return;
+
+  Tile tile{product.a, product.c, reinterpret_cast<uintptr_t>(product.panel), 0};
+  if (product.next_panel != nullptr) {
+    const auto row_bytes = static_cast<int64_t>(vectors * kLanes * sizeof(float));
+    tile.prefetch = reinterpret_cast<uintptr_t>(product.next_panel);
+    tile.prefetch_step = std::min(kCacheLine, core::divide_up(row_bytes, tiles * kPrefetches));
+  }
+  // Rows are spread evenly, because a tile of one or two has too few sums to hide the latency of each.
+  const int64_t fewest_rows = product.rows / tiles;
+  const int64_t taller_tiles = product.rows % tiles;
+  for (int64_t index = 0; index < tiles; ++index) {
+    const int64_t rows = fewest_rows + (index < taller_tiles ? 1 : 0);
+    kFunctions[(rows - 1) * kTileVectors + vectors - 1](product, tile);
+    if (index + 1 == tiles) break;
+    tile.a = tile.a.from(rows, 0);
+    tile.c += rows * product.c_stride;
+    tile.prefetch += product.depth * kPrefetches * tile.prefetch_step;
+  }
+}
+
+void pack_rows(MatrixView b, int64_t depth, int64_t columns, float* panel) {
+  const int64_t width = core::round_up(columns, kLanes);
+  if (b.column_stride == 1) {
+    for (int64_t k = 0; k < depth; ++k) {
+      for_vectors(columns, [from = b.at(k, 0), to = panel + k * width](int64_t at, int64_t count)
+                               HWY_ATTR { store(load_first(from + at, count), to + at); });
+    }
+    return;
+  }
+  // A band of rows at a time, so that a transposed source is read in whole cache lines.
+  constexpr int64_t kBand = 16;
+  for (int64_t first = 0; first < depth; first += kBand) {
+    const int64_t last = std::min(depth, first + kBand);
+    for (int64_t k = first; k < last; ++k) store(splat(0), panel + (k + 1) * width - kLanes);
+    for (int64_t column = 0; column < columns; ++column) {
+      for (int64_t k = first; k < last; ++k) panel[k * width + column] = *b.at(k, column);
+    }
+  }
+}
+
+TileShape shape_of_tile() { return {kLanes, kTileRows, kTileVectors * kLanes}; }
+
+}  // namespace tenon::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::kernels {
+
+TileShape tile_shape() { return TENON_DISPATCH(shape_of_tile)(); }
+
+void multiply_panel(const PanelProduct& product) { TENON_DISPATCH(multiply_tiles)(product); }
+
+void pack_panel(MatrixView b, int64_t depth, int64_t columns, float* panel) {
+  TENON_DISPATCH(pack_rows)(b, depth, columns, panel);
+}
+
+}  // namespace tenon::kernels
+#endif

@@ -1,0 +1,97 @@
+#include "kernels/rows.h"
+
+#include <cmath>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::kernels::HWY_NAMESPACE {
+
+constexpr float kLowest = -std::numeric_limits<float>::infinity();
+
+/// The sum of `term(offset, count)` over a row. Partial sums are moved into a double every so often, so that
+/// a long row loses no accuracy even with one lane.
+template <typename Term>
+HWY_INLINE float sum_row(int64_t length, const Term& term) {
+  constexpr int64_t kStretch = 64 * kLanes;
+  double total = 0;
+  for (int64_t start = 0; start < length; start += kStretch) {
+    Vec sum = splat(0);
+    for_vectors(std::min(kStretch, length - start),
+                [&](int64_t at, int64_t count) HWY_ATTR { sum = sum + term(start + at, count); });
+    total += sum_of_lanes(sum);
+  }
+  return static_cast<float>(total);
+}
+
+float row_max(const float* x, int64_t length) {
+  Vec largest = splat(kLowest);
+  for_vectors(length, [&](int64_t at, int64_t count)
+                          HWY_ATTR { largest = hn::Max(largest, load_first(x + at, count, kLowest)); });
+  return max_of_lanes(largest);
+}
+
+void softmax_row(const float* x, float* y, int64_t length) {
+  const Vec largest = splat(row_max(x, length));
+  const float sum = sum_row(length, [=](int64_t at, int64_t count) HWY_ATTR {
+    const Vec weight = exp_of_negative(load_first(x + at, count, kLowest) - largest);
+    store_first(weight, y + at, count);
+    return weight;
+  });
+  const Vec inverse = splat(1 / sum);
+  for_vectors(length, [=](int64_t at, int64_t count)
+                          HWY_ATTR { store_first(load_first(y + at, count) * inverse, y + at, count); });
+}
+
+void log_softmax_row(const float* x, float* y, int64_t length) {
+  const Vec largest = splat(row_max(x, length));
+  const Vec log_sum = splat(std::log(sum_row(length, [=](int64_t at, int64_t count) HWY_ATTR {
+    return exp_of_negative(load_first(x + at, count, kLowest) - largest);
+  })));
+  for_vectors(length, [=](int64_t at, int64_t count) HWY_ATTR {
+    store_first(load_first(x + at, count) - largest - log_sum, y + at, count);
+  });
+}
+
+RowMoments normalize_row(const RowNormalization& how, const float* x, float* y, int64_t length) {
+  const auto size = static_cast<float>(length);
+  const auto element = [=](int64_t at, int64_t count) HWY_ATTR { return load_first(x + at, count); };
+  const float mean = how.centred ? sum_row(length, element) / size : 0;
+  // A second pass, because the mean of squares less the squared mean cancels badly far from zero.
+  const float variance = sum_row(length,
+                                 [=](int64_t at, int64_t count) HWY_ATTR {
+                                   const Vec deviation = load_first(x + at, count, mean) - splat(mean);
+                                   return deviation * deviation;
+                                 }) /
+                         size;
+  const float inverse_deviation = 1 / std::sqrt(variance + how.epsilon);
+  for_vectors(length, [=, scale = how.scale, bias = how.bias](int64_t at, int64_t count) HWY_ATTR {
+    Vec value = (load_first(x + at, count) - splat(mean)) * splat(inverse_deviation);
+    if (scale != nullptr) value = value * load_first(scale + at, count);
+    if (bias != nullptr) value = value + load_first(bias + at, count);
+    store_first(value, y + at, count);
+  });
+  return {mean, inverse_deviation};
+}
+
+}  // namespace tenon::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::kernels {
+
+void softmax(const float* x, float* y, int64_t length) { TENON_DISPATCH(softmax_row)(x, y, length); }
+
+void log_softmax(const float* x, float* y, int64_t length) { TENON_DISPATCH(log_softmax_row)(x, y, length); }
+
+RowMoments normalize(const RowNormalization& how, const float* x, float* y, int64_t length) {
+  return TENON_DISPATCH(normalize_row)(how, x, y, length);
+}
+
+}  // namespace tenon::kernels
+#endif

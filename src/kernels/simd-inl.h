@@ -1,0 +1,84 @@
+// The vector type and loop helpers, compiled once for each instruction set. A kernel's file names itself in
+// HWY_TARGET_INCLUDE, includes <hwy/foreach_target.h>, and then includes this.
+
+#if defined(TENON_KERNELS_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENON_KERNELS_SIMD_INL_H
+#undef TENON_KERNELS_SIMD_INL_H
+#else
+#define TENON_KERNELS_SIMD_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "kernels/isa.h"
+
+/// The copy of a per-target function that suits this process, in the order of Isa.
+#define TENON_DISPATCH(function)                                                       \
+  (std::array<decltype(&HWY_NAMESPACE::function), 4>{                                  \
+      HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_NEON(function), \
+      HWY_CHOOSE_FALLBACK(function)}[static_cast<size_t>(active_isa())])
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<float> kFloats;
+using Vec = hn::Vec<hn::ScalableTag<float>>;
+
+/// Floats in a vector: 16, 8 or 4, and on the baseline possibly 1.
+inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+
+HWY_INLINE Vec splat(float value) { return hn::Set(kFloats, value); }
+HWY_INLINE Vec load(const float* source) { return hn::LoadU(kFloats, source); }
+HWY_INLINE void store(Vec value, float* target) { hn::StoreU(value, kFloats, target); }
+
+/// Reads `count` floats, at most kLanes, and gives the other lanes `rest`. Touches nothing beyond them.
+HWY_INLINE Vec load_first(const float* source, int64_t count, float rest = 0) {
+  if (count == kLanes) return load(source);
+#if HWY_TARGET == HWY_AVX3
+  const auto first = hn::FirstN(kFloats, count);
+  return hn::IfThenElse(first, hn::MaskedLoad(first, kFloats, source), splat(rest));
+#else
+  std::array<float, kLanes> lanes{};
+  for (int64_t i = 0; i < kLanes; ++i) lanes[i] = i < count ? source[i] : rest;
+  return load(lanes.data());
+#endif
+}
+
+HWY_INLINE void store_first(Vec value, float* target, int64_t count) {
+  if (count == kLanes) {
+    store(value, target);
+    return;
+  }
+#if HWY_TARGET == HWY_AVX3
+  hn::BlendedStore(value, hn::FirstN(kFloats, count), kFloats, target);
+#else
+  std::array<float, kLanes> lanes{};
+  store(value, lanes.data());
+  for (int64_t i = 0; i < kLanes; ++i) {
+    if (i < count) target[i] = lanes[i];
+  }
+#endif
+}
+
+/// Calls `body(offset, count)` for each vector of `length` floats. The tail goes through the same body as the
+/// full vectors, so an element's result doesn't depend on where it lies.
+template <typename Body>
+HWY_INLINE HWY_FLATTEN void for_vectors(int64_t length, const Body& body) {
+  int64_t offset = 0;
+  for (; offset + kLanes <= length; offset += kLanes) body(offset, kLanes);
+  if (offset < length) body(offset, length - offset);
+}
+
+HWY_INLINE float sum_of_lanes(Vec value) { return hn::GetLane(hn::SumOfLanes(kFloats, value)); }
+HWY_INLINE float max_of_lanes(Vec value) { return hn::GetLane(hn::MaxOfLanes(kFloats, value)); }
+
+}  // namespace tenon::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,72 @@
+#include "ops/common/tensors.h"
+
+#include "tensor/strided.h"
+
+namespace tenon::core {
+namespace {
+
+Shape permuted(const Shape& items, const Shape& order) {
+  Shape result;
+  for (const int64_t axis : order) result.push_back(items[axis]);
+  return result;
+}
+
+}  // namespace
+
+void convert_into(const Parallel& parallel, const Tensor& source, Tensor& target, ConvertOptions options) {
+  parallel.for_ranges(source.size(), 0.5, [&](int64_t begin, int64_t end, int) {
+    convert(source.type(), source.bytes() + begin * source.element_size(), target.type(),
+            target.bytes() + begin * target.element_size(), end - begin, options);
+  });
+}
+
+void transpose_into(const Parallel& parallel, const Tensor& source, const Shape& order, Tensor& target) {
+  const Shape shape = permuted(source.shape(), order);
+  copy_strided(parallel, source.element_size(), shape, source.bytes(),
+               permuted(dense_strides(source.shape()), order), target.bytes(), dense_strides(shape));
+}
+
+void expand_into(const Parallel& parallel, const Tensor& source, Tensor& target) {
+  copy_strided(parallel, source.element_size(), target.shape(), source.bytes(),
+               broadcast_strides(source.shape(), target.rank()), target.bytes(),
+               dense_strides(target.shape()));
+}
+
+Tensor converted(RunContext& context, const Tensor& tensor, ElementType type) {
+  if (tensor.type() == type) return tensor;
+  Tensor result = context.temporary(type, tensor.shape());
+  convert_into(context.parallel(), tensor, result);
+  return result;
+}
+
+Tensor transposed(RunContext& context, const Tensor& tensor, const Shape& order) {
+  const Shape shape = permuted(tensor.shape(), order);
+  // Moving axes of size 1 moves no data.
+  Shape moved;
+  for (const int64_t axis : order) {
+    if (tensor.shape()[axis] != 1) moved.push_back(axis);
+  }
+  if (std::ranges::is_sorted(moved)) return tensor.view(shape);
+  Tensor result = context.temporary(tensor.type(), shape);
+  transpose_into(context.parallel(), tensor, order, result);
+  return result;
+}
+
+Tensor expanded(RunContext& context, const Tensor& tensor, const Shape& shape) {
+  if (tensor.size() == checked_element_count(shape)) return tensor.view(shape);
+  Tensor result = context.temporary(tensor.type(), shape);
+  expand_into(context.parallel(), tensor, result);
+  return result;
+}
+
+void compute_as(RunContext& context, int output, ElementType type, FunctionRef<void(Tensor&)> fill) {
+  if (context.output_type(output) == type) {
+    fill(context.output(output));
+    return;
+  }
+  Tensor wide = context.temporary(type, context.output_shape(output));
+  fill(wide);
+  convert_into(context.parallel(), wide, context.output(output));
+}
+
+}  // namespace tenon::core

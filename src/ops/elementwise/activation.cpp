@@ -1,0 +1,63 @@
+#include "ops/elementwise/activation.h"
+
+#include "graph/registry.h"
+#include "ops/common/map_elements.h"
+
+namespace tenon::core {
+
+using Kind = kernels::Unary::Kind;
+
+Activation::Activation(NodeSpec& spec, Kind kind) : function_{kind} {
+  if (kind == Kind::kGelu) {
+    function_.kind = spec.choice<Kind>("approximate", {{"none", Kind::kGelu}, {"tanh", Kind::kGeluTanh}});
+  }
+}
+
+void Activation::infer(ShapeContext& context) const {
+  const bool takes_integers = function_.kind == Kind::kRelu || function_.kind == Kind::kErf;
+  context.type(0, takes_integers ? kNumericTypes : kFloatTypes);
+  context.set_like(0, 0);
+}
+
+void Activation::run(RunContext& context) const {
+  apply_activation(context.parallel(), function_, context.input(0), context.output_in_place(0, {0}));
+}
+
+void apply_activation(const Parallel& parallel, const kernels::Unary& function, const Tensor& x, Tensor& y) {
+  if (arithmetic_type(x.type()) == kFloat32) {
+    map_blocks(parallel, {{&x, kFloat32}}, y, kFloat32, 0.25,
+               [&](const void* const* in, void* out, int64_t count) {
+                 kernels::apply(function, static_cast<const float*>(in[0]), static_cast<float*>(out), count);
+               });
+  } else if (function.kind == Kind::kRelu) {
+    // A double can't hold every 64-bit integer.
+    visit_arithmetic(x.type(), [&]<typename T>() {
+      map_elements<T, T>(parallel, {&x}, y, 0.5, [](T value) { return std::max(value, T{0}); });
+    });
+  } else {
+    map_elements<double, double>(parallel, {&x}, y, 10,
+                                 [&](double value) { return kernels::apply(function, value); });
+  }
+}
+
+kernels::Unary read_fused_activation(NodeSpec& spec) {
+  const int64_t kind = spec.integer("activation", 0);
+  require(kind >= 0 && kind <= static_cast<int64_t>(Kind::kSqrt), "there is no activation {}", kind);
+  return {static_cast<Kind>(kind), spec.number("activation_alpha", 0), spec.number("activation_beta", 0)};
+}
+
+void write_fused_activation(const kernels::Unary& function, Attributes& attributes) {
+  attributes["activation"] = static_cast<int64_t>(function.kind);
+  attributes["activation_alpha"] = function.alpha;
+  attributes["activation_beta"] = function.beta;
+}
+
+void add_activation(Registry& registry) {
+  registry.add<Activation, Kind::kErf>("Erf", {.since = 9});
+  registry.add<Activation, Kind::kExp>("Exp");
+  registry.add<Activation, Kind::kGelu>("Gelu", {.since = 20});
+  registry.add<Activation, Kind::kRelu>("Relu");
+  registry.add<Activation, Kind::kSqrt>("Sqrt");
+}
+
+}  // namespace tenon::core

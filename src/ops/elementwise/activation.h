@@ -1,0 +1,30 @@
+#pragma once
+
+#include "graph/operator.h"
+#include "kernels/elementwise.h"
+
+namespace tenon::core {
+
+/// An operator that is one of the SIMD functions of a float, and so can be fused into a matrix product.
+class Activation final : public Operator {
+ public:
+  /// Reads the attributes that a function of this kind has.
+  Activation(NodeSpec& spec, kernels::Unary::Kind kind);
+
+  const kernels::Unary& function() const { return function_; }
+
+  void infer(ShapeContext& context) const override;
+  void run(RunContext& context) const override;
+
+ private:
+  kernels::Unary function_;
+};
+
+/// Fills `y`, which has the shape and type of `x` and may share its buffer.
+void apply_activation(const Parallel& parallel, const kernels::Unary& function, const Tensor& x, Tensor& y);
+
+// How Tenon's fused operators carry an activation in their attributes.
+kernels::Unary read_fused_activation(NodeSpec& spec);
+void write_fused_activation(const kernels::Unary& function, Attributes& attributes);
+
+}  // namespace tenon::core

@@ -1,0 +1,57 @@
+#include "graph/builder.h"
+#include "ops/common/tensors.h"
+#include "ops/elementwise/number_text.h"
+
+namespace tenon::core {
+namespace {
+
+ConvertOptions read_options(NodeSpec& spec) {
+  using enum ConvertOptions::Rounding;
+  return {.saturate = spec.flag("saturate", true),
+          .power_of_two_rounding = spec.choice<ConvertOptions::Rounding>(
+              "round_mode", {{"up", kUp}, {"down", kDown}, {"nearest", kNearest}})};
+}
+
+class Cast final : public Operator {
+ public:
+  explicit Cast(NodeSpec& spec)
+      : to_(element_type_from_onnx(spec.required<int64_t>("to"))), options_(read_options(spec)) {}
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, to_);
+    context.type(0);
+    context.set_shape(0, context.shape(0));
+    if (const Dims* const contents = context.contents(0); contents != nullptr && to_ == kInt64) {
+      context.set_contents(0, *contents);
+    }
+  }
+
+  bool expand(Expansion& expansion) const override {
+    if (expansion.input(0)->info.type != to_) return false;
+    expansion.set_output(0, expansion.input(0));
+    return true;
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor& x = context.input(0);
+    if (x.type() == to_) {
+      context.output_view(0, x);
+    } else if (to_ == kString) {
+      print_numbers(context, x, context.output(0));
+    } else if (x.type() == kString) {
+      parse_numbers(x, context.output(0), options_);
+    } else {
+      convert_into(context.parallel(), x, context.output(0), options_);
+    }
+  }
+
+ private:
+  ElementType to_;
+  ConvertOptions options_;
+};
+
+}  // namespace
+
+void add_cast(Registry& registry) { registry.add<Cast>("Cast", {.since = 6}); }
+
+}  // namespace tenon::core

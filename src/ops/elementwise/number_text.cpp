@@ -1,0 +1,71 @@
+#include "ops/elementwise/number_text.h"
+
+#include <array>
+#include <charconv>
+#include <clocale>
+#include <cstdlib>
+
+#include "ops/common/tensors.h"
+
+namespace tenon::core {
+namespace {
+
+template <typename T>
+std::string_view print(T value, std::array<char, 32>& buffer) {
+  if constexpr (std::floating_point<T>) {
+    if (std::isnan(value)) return "NaN";
+    if (std::isinf(value)) return value > 0 ? "INF" : "-INF";
+  }
+  return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
+}
+
+template <typename T>
+bool parse_whole(std::string_view digits, ElementType type, std::byte* target, ConvertOptions options) {
+  T value{};
+  const char* const end = digits.data() + digits.size();
+  const auto [rest, error] = std::from_chars(digits.data(), end, value);
+  if (rest != end || error == std::errc::invalid_argument) return false;
+  if (error == std::errc::result_out_of_range) {
+    if constexpr (std::integral<T>) return false;
+    // from_chars doesn't say whether that means infinity or zero.
+    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    value = static_cast<T>(strtod_l(std::string(digits).c_str(), nullptr, plain));
+  }
+  convert(kElementTypeOf<T>, &value, type, target, 1, options);
+  return true;
+}
+
+std::string_view without_padding(std::string_view digits) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  digits.remove_prefix(std::min(digits.find_first_not_of(kSpaces), digits.size()));
+  digits.remove_suffix(digits.size() - (digits.find_last_not_of(kSpaces) + 1));
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
+  return digits;
+}
+
+}  // namespace
+
+void print_numbers(RunContext& context, const Tensor& numbers, Tensor& strings) {
+  const Tensor wide = widened(context, numbers);
+  visit_arithmetic(wide.type(), [&]<typename T>() {
+    std::array<char, 32> buffer{};
+    auto* string = strings.data<std::string_view>();
+    for (const T value : wide.elements<T>()) *string++ = context.store_text(print(value, buffer));
+  });
+}
+
+void parse_numbers(const Tensor& strings, Tensor& numbers, ConvertOptions options) {
+  const ElementType type = numbers.type();
+  const bool wants_integer = kIntegerTypes.contains(type);
+  std::byte* target = numbers.bytes();
+  for (const std::string_view string : strings.elements<std::string_view>()) {
+    const std::string_view digits = without_padding(string);
+    const bool parsed = (wants_integer && parse_whole<int64_t>(digits, type, target, options)) ||
+                        (wants_integer && parse_whole<uint64_t>(digits, type, target, options)) ||
+                        parse_whole<double>(digits, type, target, options);
+    if (!parsed) fail(ErrorCode::kInvalidArgument, "cannot read {} as a number", quote(string));
+    target += numbers.element_size();
+  }
+}
+
+}  // namespace tenon::core

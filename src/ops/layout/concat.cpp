@@ -1,0 +1,60 @@
+#include "graph/registry.h"
+#include "tensor/strided.h"
+
+namespace tenon::core {
+namespace {
+
+class Concat final : public Operator {
+ public:
+  explicit Concat(NodeSpec& spec)
+      : axis_(spec.opset() < 4 ? spec.integer("axis", 1) : spec.required<int64_t>("axis")) {}
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.common_type());
+    Dims shape = context.shape(0);
+    const int joined = resolve_axis(axis_, shape.size());
+    for (int input = 1; input < context.input_count(); ++input) {
+      const Dims next = context.shape(input, shape.size());
+      for (int axis = 0; axis < shape.size(); ++axis) {
+        require(axis == joined || shape[axis].may_be(next[axis]),
+                "input {} has shape {}, but axis {} must have size {}", input, next, axis, shape[axis]);
+        shape[axis] = axis == joined ? shape[axis] + next[axis] : unify(shape[axis], next[axis], "sizes");
+      }
+    }
+    context.set_shape(0, shape);
+    if (shape.size() == 1 && shape[0].is_known() && shape[0].value() <= kMaxRank) join_contents(context);
+  }
+
+  void run(RunContext& context) const override {
+    Tensor& y = context.output(0);
+    const int axis = resolve_axis(axis_, y.rank());
+    const AxisSplit whole(y.shape(), axis);
+    std::byte* target = y.bytes();
+    for (int input = 0; input < context.input_count(); ++input) {
+      const Tensor& x = context.input(input);
+      const int64_t width = x.dim(axis) * whole.inner;
+      copy_strided(context.parallel(), y.element_size(), {whole.outer, width}, x.bytes(), {width, 1}, target,
+                   {whole.length * whole.inner, 1});
+      target += width * y.element_size();
+    }
+  }
+
+ private:
+  static void join_contents(ShapeContext& context) {
+    bool any_known = false;
+    for (int input = 0; input < context.input_count(); ++input)
+      any_known |= context.contents(input) != nullptr;
+    if (!any_known) return;
+    Dims contents;
+    for (int input = 0; input < context.input_count(); ++input) contents.append(context.dims(input));
+    context.set_contents(0, contents);
+  }
+
+  int64_t axis_;
+};
+
+}  // namespace
+
+void add_concat(Registry& registry) { registry.add<Concat>("Concat", {.inputs = {1, Arity::kMany}}); }
+
+}  // namespace tenon::core

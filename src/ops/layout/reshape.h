@@ -1,0 +1,21 @@
+#pragma once
+
+#include "graph/operator.h"
+
+namespace tenon::core {
+
+class Reshape final : public Operator {
+ public:
+  explicit Reshape(NodeSpec& spec) : keeps_zero_(spec.flag("allowzero", false)) {}
+
+  /// Whether a 0 in the target is a size, rather than a request for the input's size on that axis.
+  bool keeps_zero() const { return keeps_zero_; }
+
+  void infer(ShapeContext& context) const override;
+  void run(RunContext& context) const override { context.output_view(0, context.input(0)); }
+
+ private:
+  bool keeps_zero_;
+};
+
+}  // namespace tenon::core

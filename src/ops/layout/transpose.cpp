@@ -1,0 +1,47 @@
+#include "ops/layout/transpose.h"
+
+#include "graph/registry.h"
+#include "ops/common/tensors.h"
+
+namespace tenon::core {
+
+void require_permutation(const Shape& order, int rank) {
+  AxisSet seen;
+  for (const int64_t axis : order) {
+    if (axis >= 0 && axis < rank) seen[axis] = true;
+  }
+  require(order.size() == rank && seen.count() == static_cast<size_t>(rank), "{} is not an order of {} axes",
+          order, rank);
+}
+
+Transpose::Transpose(NodeSpec& spec) {
+  if (const Ints* const order = spec.find<Ints>("perm")) order_.emplace(*order);
+}
+
+Shape Transpose::order(int rank) const {
+  if (order_) {
+    require_permutation(*order_, rank);
+    return *order_;
+  }
+  Shape reversed;
+  for (int axis = rank - 1; axis >= 0; --axis) reversed.push_back(axis);
+  return reversed;
+}
+
+void Transpose::infer(ShapeContext& context) const {
+  context.set_type(0, context.type(0));
+  if (order_) context.set_shape(0, Dims::filled(order_->size(), Dim::unknown()));
+  const Dims input = context.shape(0);
+  Dims shape;
+  for (const int64_t axis : order(input.size())) shape.push_back(input[axis]);
+  context.set_shape(0, shape);
+}
+
+void Transpose::run(RunContext& context) const {
+  const Tensor& x = context.input(0);
+  context.set_output(0, transposed(context, x, order(x.rank())));
+}
+
+void add_transpose(Registry& registry) { registry.add<Transpose>("Transpose"); }
+
+}  // namespace tenon::core

@@ -1,0 +1,87 @@
+#include "ops/linalg/linear.h"
+
+#include "graph/registry.h"
+#include "kernels/gemm.h"
+#include "ops/elementwise/activation.h"
+#include "ops/elementwise/arithmetic.h"
+#include "ops/linalg/matmul.h"
+
+namespace tenon::core {
+namespace {
+
+kernels::MatrixView weights_view(const Tensor& weights, bool is_transposed) {
+  const kernels::MatrixView stored{weights.data<float>(), weights.dim(1)};
+  return is_transposed ? stored.transposed() : stored;
+}
+
+Dims product_shape(const ShapeContext& context, bool is_transposed) {
+  const Dims weights = context.shape(Linear::kWeights, 2);
+  return matmul_shape(context.shape(Linear::kX), is_transposed ? Dims{weights[1], weights[0]} : weights);
+}
+
+}  // namespace
+
+Linear::Linear(NodeSpec& spec)
+    : is_transposed_(spec.flag("transposed", false)), activation_(read_fused_activation(spec)) {}
+
+void Linear::infer(ShapeContext& context) const {
+  context.set_type(0, context.common_type({}, {kFloat32}));
+  const Dims shape = product_shape(context, is_transposed_);
+  if (context.has_input(kBias))
+    unify(context.shape(kBias, 1)[0], shape.back(), "the lengths of the bias and of a row");
+  context.set_shape(0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual)) : shape);
+}
+
+void Linear::pack(PackContext& context) {
+  if (context.constant(kWeights) == nullptr || context.constant(kWeights)->rank() != 2) return;
+  packed_ =
+      context.pack(kWeights, is_transposed_ ? "transposed panels" : "panels", [&](const Tensor& weights) {
+        const int64_t depth = weights.dim(is_transposed_ ? 1 : 0);
+        const int64_t columns = weights.dim(is_transposed_ ? 0 : 1);
+        Tensor panels = context.allocate(kFloat32, {kernels::packed_size(depth, columns)});
+        kernels::pack_matrix(context.parallel(), weights_view(weights, is_transposed_), depth, columns,
+                             panels.data<float>());
+        return panels;
+      });
+}
+
+void Linear::multiply(RunContext& context, const float* residual, Tensor& y) const {
+  const Tensor& x = context.input(kX);
+  kernels::gemm(
+      context.parallel(), context.scratch(),
+      {.rows = product(x.shape(), 0, x.rank() - 1),
+       .columns = y.dim(-1),
+       .depth = x.dim(-1),
+       .a = {x.data<float>(), x.dim(-1)},
+       .b = weights_view(context.input(kWeights), is_transposed_),
+       .packed_b = packed_.data<float>(),
+       .c = y.data<float>(),
+       .c_stride = y.dim(-1),
+       .epilogue = {.column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
+                    .activation = activation_,
+                    .residual = residual}});
+}
+
+void Linear::run(RunContext& context) const {
+  Tensor& y = context.output(0);
+  if (!context.has_input(kResidual)) {
+    multiply(context, nullptr, y);
+    return;
+  }
+  // Whether the residual broadcasts is often not known at load.
+  const Tensor& residual = context.input(kResidual);
+  const Shape shape = to_shape(product_shape(context.shapes(), is_transposed_));
+  if (residual.shape() == shape) {
+    multiply(context, residual.data<float>(), y);
+    return;
+  }
+  Tensor partial = context.temporary(kFloat32, shape);
+  multiply(context, nullptr, partial);
+  apply_arithmetic(context.parallel(), kernels::Binary::kAdd, partial, residual, y);
+}
+
+void add_linear(Registry& registry) {
+  registry.add<Linear>("Linear", {.domain = kTenonDomain, .inputs = {2, 4}});
+}
+
+}  // namespace tenon::core

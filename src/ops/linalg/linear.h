@@ -1,0 +1,32 @@
+#pragma once
+
+#include "graph/operator.h"
+#include "kernels/elementwise.h"
+
+namespace tenon::core {
+
+/// activation(x W + bias) + residual, in float32. W is a matrix, packed at load if it is constant.
+class Linear final : public Operator {
+ public:
+  enum Input : uint8_t { kX, kWeights, kBias, kResidual };
+
+  explicit Linear(NodeSpec& spec);
+
+  Dim columns(const ShapeContext& context) const {
+    return context.shape(kWeights, 2)[is_transposed_ ? 0 : 1];
+  }
+  bool has_activation() const { return activation_.kind != kernels::Unary::Kind::kIdentity; }
+
+  void infer(ShapeContext& context) const override;
+  void run(RunContext& context) const override;
+  void pack(PackContext& context) override;
+
+ private:
+  void multiply(RunContext& context, const float* residual, Tensor& y) const;
+
+  bool is_transposed_;  // whether W is stored as [outputs, inputs]
+  kernels::Unary activation_;
+  Tensor packed_;
+};
+
+}  // namespace tenon::core

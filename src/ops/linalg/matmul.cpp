@@ -1,0 +1,128 @@
+#include "ops/linalg/matmul.h"
+
+#include <algorithm>
+
+#include "graph/registry.h"
+#include "kernels/gemm.h"
+#include "ops/common/tensors.h"
+#include "ops/common/wrapping.h"
+#include "tensor/strided.h"
+
+namespace tenon::core {
+namespace {
+
+template <typename Sizes>
+Sizes leading_axes(const Sizes& shape) {
+  return shape.slice(0, std::max(shape.size() - 2, 0));
+}
+
+/// A product as a batch of plain ones.
+class Batch {
+ public:
+  Batch(const Tensor& a, const Tensor& b)
+      : rows(a.rank() == 1 ? 1 : a.dim(-2)),
+        depth(a.dim(-1)),
+        columns(b.rank() == 1 ? 1 : b.dim(-1)),
+        walk_(walk_of(a, b)) {
+    // With one right operand the whole batch is a single taller product.
+    if (product(b.shape(), 0, b.rank() - 2) == 1) {
+      rows *= walk_.size();
+    } else {
+      count = walk_.size();
+    }
+  }
+
+  /// Where a product's operands start, in elements.
+  std::array<int64_t, 2> offsets(int64_t index) const {
+    std::array<int64_t, 2> result{};
+    walk_.for_runs(index, index + 1, [&](const auto& at, int64_t) {
+      result = {at[0] * rows * depth, at[1] * depth * columns};
+    });
+    return result;
+  }
+
+  int64_t count = 1;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+
+ private:
+  static StridedWalk<2> walk_of(const Tensor& a, const Tensor& b) {
+    const Shape left = leading_axes(a.shape());
+    const Shape right = leading_axes(b.shape());
+    const Shape both = to_shape(broadcast(to_dims(left), to_dims(right)));
+    return {both, {broadcast_strides(left, both.size()), broadcast_strides(right, both.size())}};
+  }
+
+  StridedWalk<2> walk_;
+};
+
+template <typename T>
+void multiply_plainly(const Parallel& parallel, const Batch& batch, const T* a, const T* b, T* y) {
+  const int64_t depth = batch.depth;
+  const int64_t columns = batch.columns;
+  parallel.for_ranges(batch.count * batch.rows, 0.3 * static_cast<double>(depth * columns),
+                      [&](int64_t begin, int64_t end, int) {
+                        for (int64_t row = begin; row < end; ++row) {
+                          const auto [left, right] = batch.offsets(row / batch.rows);
+                          T* const sums = y + row * columns;
+                          std::fill_n(sums, columns, 0);
+                          for (int64_t k = 0; k < depth; ++k) {
+                            const T factor = a[left + row % batch.rows * depth + k];
+                            const T* const terms = b + right + k * columns;
+                            for (int64_t i = 0; i < columns; ++i)
+                              sums[i] = wrapping_add(sums[i], wrapping_multiply(factor, terms[i]));
+                          }
+                        }
+                      });
+}
+
+class MatMul final : public Operator {
+ public:
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.common_type({0, 1}, kFloatTypes | kIndexTypes | TypeSet{kUint32, kUint64}));
+    context.set_shape(0, matmul_shape(context.shape(0), context.shape(1)));
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor a = widened(context, context.input(0));
+    const Tensor b = widened(context, context.input(1));
+    compute_as(context, 0, a.type(), [&](Tensor& y) { multiply_matrices(context, a, b, y); });
+  }
+};
+
+}  // namespace
+
+Dims matmul_shape(const Dims& a, const Dims& b) {
+  require(!a.empty() && !b.empty() && a.back().may_be(b[std::max(b.size() - 2, 0)]),
+          "cannot multiply matrices of shapes {} and {}", a, b);
+  Dims shape = broadcast(leading_axes(a), leading_axes(b));
+  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
+  if (b.size() > 1) shape.push_back(b.back());
+  return shape;
+}
+
+void multiply_matrices(RunContext& context, const Tensor& a, const Tensor& b, Tensor& y) {
+  if (y.size() == 0) return;
+  const Batch batch(a, b);
+  if (y.type() != kFloat32) {
+    visit_type<double, int32_t, int64_t, uint64_t>(y.type(), [&]<typename T>() {
+      multiply_plainly(context.parallel(), batch, a.data<T>(), b.data<T>(), y.data<T>());
+    });
+    return;
+  }
+  kernels::gemm_batch(context.parallel(), context.scratch(), batch.count, [&](int64_t index) {
+    const auto [left, right] = batch.offsets(index);
+    return kernels::Gemm{.rows = batch.rows,
+                         .columns = batch.columns,
+                         .depth = batch.depth,
+                         .a = {a.data<float>() + left, batch.depth},
+                         .b = {b.data<float>() + right, batch.columns},
+                         .c = y.data<float>() + index * batch.rows * batch.columns,
+                         .c_stride = batch.columns};
+  });
+}
+
+void add_matmul(Registry& registry) { registry.add<MatMul>("MatMul", {.inputs = 2}); }
+
+}  // namespace tenon::core

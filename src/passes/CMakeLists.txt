@@ -1,0 +1,1 @@
+tenon_layer(passes tenon_ops)

@@ -1,0 +1,114 @@
+#include <cmath>
+#include <numeric>
+
+#include "ops/layout/transpose.h"
+#include "ops/normalization/softmax.h"
+#include "passes/match.h"
+
+namespace tenon::core {
+namespace {
+
+/// `order` after a Transpose has been applied on top of it.
+Ints reordered(const Ints& order, std::span<const int64_t> transpose) {
+  Ints result;
+  for (const int64_t axis : transpose) result.push_back(order[axis]);
+  return result;
+}
+
+Ints natural_order(int rank) {
+  Ints order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+/// Moves the edge back past scalings that only it reads, multiplying them into `scale`.
+bool peel_scaling(Edge*& edge, double& scale) {
+  const std::optional<Scaled> scaled = edge->uses == 1 ? as_scaled(edge->producer) : std::nullopt;
+  if (!scaled) return false;
+  edge = scaled->operand;
+  scale *= scaled->factor;
+  return true;
+}
+
+/// An operand before its Transposes and, if `scale` isn't null, its scalings.
+struct Operand {
+  Operand(Edge* start, double* scale) : edge(start), order(natural_order(start->rank())) {
+    // Bounded, so that a long chain shared by many patterns can't make the pass quadratic.
+    for (int step = 0; step < 4; ++step) {
+      if (scale != nullptr && peel_scaling(edge, *scale)) continue;
+      const Node* const transpose = made_by(edge, "Transpose");
+      if (transpose == nullptr || transpose->inputs[0]->rank() != edge->rank()) break;
+      const Shape earlier = transpose->as<Transpose>()->order(edge->rank());
+      order = reordered(Ints(earlier.begin(), earlier.end()), order);
+      edge = transpose->inputs[0];
+    }
+  }
+
+  Edge* edge;
+  Ints order;
+};
+
+/// The product Q K^T behind the edge and any scalings of it.
+const Node* match_scores(Edge* edge, double& scale) {
+  double found = 1;
+  while (peel_scaling(edge, found)) {
+  }
+  const Node* const product = only_made_by(edge, "MatMul");
+  if (product != nullptr) scale = found;
+  return product;
+}
+
+Edge* fuse_core(Builder& builder, const Node& weighted_sum) {
+  const int rank = weighted_sum.inputs[0]->rank();
+  const Node* const softmax = only_made_by(weighted_sum.inputs[0], "Softmax");
+  if ((rank != 3 && rank != 4) || softmax == nullptr || !softmax->as<Softmax>()->is_along_rows(rank))
+    return nullptr;
+
+  double scale = 1;
+  Edge* mask = nullptr;
+  const Node* scores = match_scores(softmax->inputs[0], scale);
+  if (const Node* const sum = only_made_by(softmax->inputs[0], "Add")) {
+    for (const auto [term, other] : either_order(*sum)) {
+      if (scores != nullptr) break;
+      scores = match_scores(term, scale);
+      mask = other;
+    }
+  }
+  if (scores == nullptr) return nullptr;
+  for (const Edge* operand : {scores->inputs[0], scores->inputs[1], weighted_sum.inputs[1]}) {
+    if (operand->rank() != rank) return nullptr;
+  }
+
+  const Operand query(scores->inputs[0], &scale);
+  Operand key(scores->inputs[1], &scale);
+  const Operand value(weighted_sum.inputs[1], nullptr);
+  if (!std::isnormal(static_cast<float>(scale))) return nullptr;
+  std::swap(key.order[rank - 2], key.order[rank - 1]);
+  return builder.node(kTenonDomain, "FusedAttention", {query.edge, key.edge, value.edge, mask},
+                      {{"scale", static_cast<float>(scale)},
+                       {"query_order", query.order},
+                       {"key_order", key.order},
+                       {"value_order", value.order},
+                       {"output_order", natural_order(rank)}})[0];
+}
+
+Edge* absorb_transpose(Builder& builder, const Node& transpose) {
+  const Node* const attention = only_made_by(transpose.inputs[0], "FusedAttention");
+  if (attention == nullptr || transpose.outputs[0]->rank() != transpose.inputs[0]->rank()) return nullptr;
+  Attributes attributes = attention->attributes;
+  auto& order = std::get<Ints>(attributes["output_order"]);
+  order = reordered(order, transpose.as<Transpose>()->order(static_cast<int>(order.size())));
+  return builder.node(kTenonDomain, "FusedAttention", attention->inputs, attributes)[0];
+}
+
+}  // namespace
+
+/// MatMul, scaling, an added mask, Softmax and MatMul, with the Transposes around them.
+Edge* fuse_attention(Builder& builder, const Node& node) {
+  if (node.outputs[0]->info.type != kFloat32) return nullptr;
+  if (is(node, "MatMul")) return fuse_core(builder, node);
+  if (is(node, "Transpose")) return absorb_transpose(builder, node);
+  return nullptr;
+}
+
+}  // namespace tenon::core

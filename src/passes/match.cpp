@@ -1,0 +1,58 @@
+#include "passes/match.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tensor/convert.h"
+
+namespace tenon::core {
+
+bool is(const Node& node, std::string_view op_type) {
+  const std::string_view domain = node.definition->signature.domain;
+  return node.op_type() == op_type && (domain == kOnnxDomain || domain == kTenonDomain);
+}
+
+const Node* made_by(const Edge* edge, std::string_view op_type) {
+  const Node* const node = edge != nullptr ? edge->producer : nullptr;
+  return node != nullptr && node->outputs[0] == edge && is(*node, op_type) ? node : nullptr;
+}
+
+const Node* only_made_by(const Edge* edge, std::string_view op_type) {
+  const Node* const node = made_by(edge, op_type);
+  if (node == nullptr) return nullptr;
+  int64_t uses = 0;
+  for (const Edge* output : node->outputs) uses += output != nullptr ? output->uses : 0;
+  return uses == 1 ? node : nullptr;
+}
+
+std::optional<double> scalar_for(const Edge* edge, const Edge* other) {
+  const Tensor* const tensor = edge != nullptr ? edge->tensor() : nullptr;
+  if (tensor == nullptr || tensor->size() != 1 || !kNumericTypes.contains(tensor->type()))
+    return std::nullopt;
+  if (tensor->rank() > std::max(other->rank(), 0)) return std::nullopt;
+  double value = 0;
+  convert(tensor->type(), tensor->bytes(), kFloat64, &value, 1);
+  return value;
+}
+
+bool is_scalar(const Edge* edge, double expected, const Edge* other) {
+  constexpr double kTolerance = 1e-6;
+  const std::optional<double> value = scalar_for(edge, other);
+  return value && std::abs(*value - expected) <= kTolerance * std::abs(expected);
+}
+
+std::optional<Scaled> as_scaled(const Node* node) {
+  if (node == nullptr || node->outputs[0] == nullptr || !kFloatTypes.contains(node->outputs[0]->info.type))
+    return std::nullopt;
+  if (is(*node, "Div")) {
+    if (const auto divisor = scalar_for(node->inputs[1], node->inputs[0]))
+      return Scaled{node->inputs[0], 1 / *divisor};
+  } else if (is(*node, "Mul")) {
+    for (const auto [operand, constant] : either_order(*node)) {
+      if (const auto factor = scalar_for(constant, operand)) return Scaled{operand, *factor};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,62 @@
+#include <map>
+#include <tuple>
+
+#include "graph/subgraph.h"
+#include "passes/passes.h"
+
+namespace tenon::core {
+namespace {
+
+class Packer final : public PackContext {
+ public:
+  explicit Packer(const Parallel& parallel) : parallel_(parallel) {}
+
+  void visit(Graph& graph) {
+    graph.sweep([&](Node& node) {
+      for (const Subgraph* subgraph : subgraphs_of(node)) visit(subgraph->graph());
+      graph_ = &graph;
+      node_ = &node;
+      node.op->pack(*this);
+    });
+  }
+
+  const Tensor* constant(int input) const override {
+    const Edge* const edge = node_->input(input);
+    return edge != nullptr ? edge->tensor() : nullptr;
+  }
+
+  Tensor allocate(ElementType type, const Shape& shape) override {
+    return Tensor::allocate(graph_->account(), type, shape);
+  }
+
+  Tensor pack(int input, std::string_view layout, FunctionRef<Tensor(const Tensor&)> make) override {
+    const Tensor& raw = *constant(input);
+    const auto source = sources_.try_emplace(raw.buffer().get(), Source{raw.buffer()}).first;
+    Tensor& shared = source->second.layouts[text("{} of {}", layout, raw)];
+    if (!shared.buffer()) shared = make(raw);
+    Tensor packed = shared;
+    graph_->set_input(*node_, input, graph_->add_constant(Tensor::placeholder(raw.type(), raw.shape())));
+    if (source->second.raw.is_unique()) sources_.erase(source);
+    return packed;
+  }
+
+  const Parallel& parallel() const override { return parallel_; }
+
+ private:
+  /// A raw weight that other nodes still read. Holding it keeps its address from being used again.
+  struct Source {
+    BufferRef raw;
+    std::map<std::string, Tensor> layouts;
+  };
+
+  const Parallel& parallel_;
+  Graph* graph_ = nullptr;
+  Node* node_ = nullptr;
+  std::map<const Buffer*, Source> sources_;
+};
+
+}  // namespace
+
+void pack_weights(Graph& graph, const Parallel& parallel) { Packer(parallel).visit(graph); }
+
+}  // namespace tenon::core

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "graph/graph.h"
+
+namespace tenon::core {
+
+// Each pass covers the graph's subgraphs too. Run them in this order.
+
+/// Applies every shape rule and expands the operators that are defined by others. Every graph needs this.
+void lower(Graph& graph);
+
+/// The same, and also folds constants and merges identical nodes.
+void simplify(Graph& graph, const Parallel& parallel);
+
+/// Rewrites patterns of nodes into faster ones.
+void fuse(Graph& graph);
+
+/// Lets operators pack their constant inputs. Each raw weight is freed as soon as nothing else reads it.
+void pack_weights(Graph& graph, const Parallel& parallel);
+
+}  // namespace tenon::core

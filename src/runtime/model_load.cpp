@@ -1,0 +1,97 @@
+#include "formats/onnx_import.h"
+#include "ops/registry.h"
+#include "passes/passes.h"
+#include "runtime/call.h"
+#include "runtime/model.h"
+#include "runtime/program.h"
+#include "runtime/workspace_pool.h"
+
+namespace tenon::core {
+namespace {
+
+size_t heap_bytes(const ModelInfo& info) {
+  constexpr size_t kEntryBytes = 128;
+  size_t bytes = info.producer.size() + info.producer_version.size() + info.graph_name.size() +
+                 info.domain.size() + info.description.size();
+  for (const auto& [key, value] : info.metadata) bytes += kEntryBytes + key.size() + value.size();
+  for (const auto& opset : info.opsets) bytes += kEntryBytes + opset.first.size();
+  for (const auto* ports : {&info.inputs, &info.outputs}) {
+    for (const Port& port : *ports) {
+      bytes += sizeof(Port) + port.name.size();
+      if (!port.shape) continue;
+      for (const Dimension& dimension : *port.shape) bytes += sizeof(Dimension) + dimension.name.size();
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Model::Model(Scope& scope, const AccountRef& account)
+    : Resource(kKind, scope.tree(), account, sizeof(Model) + account->name().size()),
+      info_charge_(account),
+      workspaces_(std::make_unique<WorkspacePool>(account)) {}
+
+Model::~Model() = default;
+
+Pin<Model> Model::load(Scope& scope, const std::filesystem::path& file, LoadOptions options) {
+  if (options.name.empty()) options.name = file.filename().native();
+  FileBytes source(file);
+  return load(scope, source, ExternalData(options.data_folder.value_or(file.parent_path()), file), options);
+}
+
+Pin<Model> Model::load(Scope& scope, ByteSource& source, LoadOptions options) {
+  if (options.name.empty()) options.name = "model";
+  return load(scope, source, options.data_folder ? ExternalData(*options.data_folder) : ExternalData(),
+              options);
+}
+
+Pin<Model> Model::load(Scope& scope, ByteSource& source, const ExternalData& external,
+                       const LoadOptions& options) {
+  const Clock::time_point start = Clock::now();
+  const auto account =
+      std::make_shared<Account>(scope.account(), Account::Options{.noun = "model", .name = options.name});
+  std::unique_ptr<Model> model(new Model(scope, account));
+  const Call call(scope);
+  call.run([&] {
+    try {
+      model->compile(source, external, options.optimize, call.parallel());
+    } catch (const Error& error) {
+      // What would be a caller's mistake in a run is the file's fault here.
+      const ErrorCode code =
+          error.code() == ErrorCode::kInvalidArgument ? ErrorCode::kInvalidModel : error.code();
+      fail(code, "cannot load {}: {}", quote(options.name), error.what());
+    }
+  });
+  Pin<Model> loaded = scope.adopt(std::move(model));
+
+  const Log& log = Environment::of(scope).log();
+  const Clock::duration duration = Clock::now() - start;
+  log.write(LogLevel::kInfo, "loaded {} in {} ms; it holds {}", account->title(),
+            std::chrono::duration_cast<std::chrono::milliseconds>(duration).count(),
+            format_bytes(account->live_bytes()));
+  log.report({Event::Kind::kLoad, account->name(), duration, account->live_bytes()});
+  return loaded;
+}
+
+void Model::compile(ByteSource& source, const ExternalData& external, bool optimize,
+                    const Parallel& parallel) {
+  std::unique_ptr<Graph> graph;
+  {
+    // The file goes before any pass runs, so that the graph alone holds the raw weights.
+    OnnxFile file = read_onnx_file(source, external, account());
+    graph = import_graph(file, operator_registry(), account());
+    info_charge_.grow(heap_bytes(file.info));
+    info_ = std::move(file.info);
+  }
+  if (optimize) {
+    simplify(*graph, parallel);
+    fuse(*graph);
+    pack_weights(*graph, parallel);
+  } else {
+    lower(*graph);
+  }
+  program_ = std::make_unique<const Program>(*graph);
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/subgraph.h"
+#include "tenon/model_info.h"
+
+namespace tenon::core {
+
+/// A graph as a flat list of steps. It is immutable, and any number of threads may run it at once.
+class Program final : public SubgraphRunner {
+ public:
+  /// Takes the operators and constants of a graph that has been lowered, and compiles its subgraphs.
+  explicit Program(Graph& graph);
+
+  struct Request {
+    std::span<const Value* const> inputs;
+    std::span<const int> outputs;  ///< Indices of those wanted. Steps that serve no other are skipped.
+    std::span<StepProfile> profile;
+  };
+
+  /// The outputs may be in the workspace, in `results`, or be inputs or constants passed through.
+  std::vector<Value> run(Workspace& workspace, const Parallel& parallel, const AccountRef& results,
+                         const Request& request) const;
+
+  std::vector<Value> run_nested(RunContext& caller, std::span<const Value* const> inputs) const override;
+
+  size_t step_count() const { return steps_.size(); }
+  std::span<const int> all_outputs() const { return all_outputs_; }
+  std::vector<StepProfile> new_profile() const;
+
+ private:
+  friend class ProgramCompiler;
+  class Frame;
+
+  /// Where a value is during a run. Registers are used again once their values are dead.
+  struct Place {
+    enum class Kind : uint8_t { kAbsent, kInput, kConstant, kRegister };
+
+    Kind kind = Kind::kAbsent;
+    int index = 0;
+    int producer = -1;  ///< For a register, the step that wrote it.
+  };
+
+  struct Step {
+    std::unique_ptr<const Operator> op;
+    std::string name;
+    std::string_view op_type;
+    std::vector<Place> inputs;
+    std::vector<Place> outputs;
+    std::vector<int> dead_registers;  ///< Cleared after the step.
+    uint32_t dying_inputs = 0;
+    uint32_t result_outputs = 0;
+  };
+
+  /// Empty if every step is needed.
+  std::vector<bool> needed_steps(std::span<const int> outputs) const;
+
+  Charge charge_;
+  std::vector<Step> steps_;
+  std::vector<Value> constants_;
+  std::vector<Place> outputs_;
+  std::vector<int> all_outputs_;
+  int register_count_ = 0;
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,48 @@
+#include "runtime/value_resource.h"
+
+#include <utf8cpp/utf8/core.h>
+
+#include <vector>
+
+namespace tenon::core {
+
+ValueResource::ValueResource(Scope& scope, Value value)
+    : Resource(kKind, scope.tree(), scope.account()), value_(std::move(value).owned_by(scope.account())) {
+  scope.account()->count_tensors(1);
+}
+
+ValueResource::~ValueResource() { record().account()->count_tensors(-1); }
+
+Pin<ValueResource> ValueResource::adopt(Scope& scope, Value value) {
+  return scope.adopt(std::unique_ptr<ValueResource>(new ValueResource(scope, std::move(value))));
+}
+
+Pin<ValueResource> ValueResource::make_tensor(Scope& scope, ElementType type, const Shape& shape,
+                                              FunctionRef<void(std::span<std::byte>)> fill) {
+  require(type != kString, "a string tensor cannot be made from raw bytes");
+  Tensor tensor = Tensor::allocate(scope.account(), type, shape);
+  fill({tensor.bytes(), tensor.byte_size()});
+  tensor.canonicalize();
+  return adopt(scope, std::move(tensor));
+}
+
+Pin<ValueResource> ValueResource::make_strings(Scope& scope, const Shape& shape,
+                                               std::span<const std::string_view> strings) {
+  for (size_t i = 0; i < strings.size(); ++i) {
+    require(utf8::is_valid(strings[i].begin(), strings[i].end()), "string {} is not valid UTF-8", i);
+  }
+  return adopt(scope, Tensor::copy_of(scope.account(), shape, strings));
+}
+
+void ValueResource::move_to(Scope& target) {
+  target.require_same_environment(*this, "the tensor");
+  std::vector<Charge*> charges;
+  value_.collect_charges(charges);
+  const std::scoped_lock lock(move_mutex_);
+  const AccountRef source = record().account();
+  target.take_over(*this, charges);
+  source->count_tensors(-1);
+  target.account()->count_tensors(1);
+}
+
+}  // namespace tenon::core
