@@ -12,6 +12,10 @@
 namespace tenon::core {
 
 inline constexpr std::string_view kOnnxDomain;
+inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
+inline constexpr std::string_view kPreviewDomain = "ai.onnx.preview";
+/// The operators that ONNX Runtime's optimizer and quantizer write into published models.
+inline constexpr std::string_view kMicrosoftDomain = "com.microsoft";
 /// Fused operators, which passes and eager calls make. Files can't name them.
 inline constexpr std::string_view kTenonDomain = "tenon";
 

@@ -9,6 +9,7 @@ namespace tenon::core {
 namespace {
 
 constexpr TypeSet kNativeTypes = kIntegerTypes | TypeSet{kFloat32, kFloat64, kBool};
+constexpr TypeSet kAllIntegers = kIntegerTypes | kTinyIntegerTypes;
 
 template <typename Visitor>
 void visit_native(ElementType type, const Visitor& visitor) {
@@ -39,6 +40,34 @@ void convert_native(ElementType from, const void* source, ElementType to, void* 
   });
 }
 
+struct TinyInteger {
+  explicit TinyInteger(ElementType type)
+      : mask((1 << element_bits(type)) - 1), sign(type == kInt4 || type == kInt2 ? (mask + 1) / 2 : 0) {}
+
+  int operator()(uint8_t code) const { return (code ^ sign) - sign; }
+  uint8_t wrap(int32_t value) const { return static_cast<uint8_t>(value & mask); }
+
+  int mask;
+  int sign;
+};
+
+/// Between integer types of which one is tiny. An int8 holds all the bits that matter.
+void convert_integers(ElementType from, const void* source, ElementType to, void* target, int64_t count,
+                      int8_t* spare) {
+  const auto* const codes = static_cast<const uint8_t*>(source);
+  if (kTinyIntegerTypes.contains(from)) {
+    std::transform(codes, codes + count, spare, TinyInteger(from));
+  } else {
+    convert_native(from, source, kInt8, spare, count);
+  }
+  if (kTinyIntegerTypes.contains(to)) {
+    std::transform(spare, spare + count, static_cast<uint8_t*>(target),
+                   [format = TinyInteger(to)](int8_t x) { return format.wrap(x); });
+  } else {
+    convert_native(kInt8, spare, to, target, count);
+  }
+}
+
 // The other types go through doubles, which hold every one of their values exactly.
 
 void decode(ElementType from, const void* source, double* target, int64_t count) {
@@ -46,8 +75,7 @@ void decode(ElementType from, const void* source, double* target, int64_t count)
   if (kNativeTypes.contains(from)) {
     convert_native(from, source, kFloat64, target, count);
   } else if (kTinyIntegerTypes.contains(from)) {
-    const int sign = from == kInt4 || from == kInt2 ? 1 << (element_bits(from) - 1) : 0;
-    std::transform(bytes, bytes + count, target, [&](uint8_t code) { return (code ^ sign) - sign; });
+    std::transform(bytes, bytes + count, target, TinyInteger(from));
   } else if (from == kFloat8E8M0) {
     std::transform(bytes, bytes + count, target, decode_power_of_two);
   } else {
@@ -63,8 +91,12 @@ void encode(const double* source, ElementType to, void* target, int64_t count, C
   if (kNativeTypes.contains(to)) {
     convert_native(kFloat64, source, to, target, count);
   } else if (kTinyIntegerTypes.contains(to)) {
-    const int64_t mask = (1 << element_bits(to)) - 1;
-    std::transform(source, source + count, bytes, [&](double x) { return truncate_to<int64_t>(x) & mask; });
+    // ONNX leaves a float out of range undefined, and its test suite expects 0.
+    const TinyInteger format(to);
+    std::transform(source, source + count, bytes, [&](double x) {
+      const int32_t whole = truncate_to<int32_t>(x);
+      return format(format.wrap(whole)) == whole ? format.wrap(whole) : 0;
+    });
   } else if (to == kFloat8E8M0) {
     std::transform(source, source + count, bytes, [&](double x) { return encode_power_of_two(x, options); });
   } else if (const SmallFloat format = SmallFloat::of(to); element_size(to) == 2) {
@@ -91,8 +123,14 @@ void convert(ElementType from, const void* source, ElementType to, void* target,
     std::array<double, kBlock> block;  // NOLINT(*-member-init): written before it is read
     for (int64_t done = 0; done < count; done += kBlock) {
       const int64_t length = std::min(kBlock, count - done);
-      decode(from, source_bytes + done * element_size(from), block.data(), length);
-      encode(block.data(), to, target_bytes + done * element_size(to), length, options);
+      const std::byte* const first = source_bytes + done * element_size(from);
+      std::byte* const result = target_bytes + done * element_size(to);
+      if (kAllIntegers.contains(from) && kAllIntegers.contains(to)) {
+        convert_integers(from, first, to, result, length, reinterpret_cast<int8_t*>(block.data()));
+      } else {
+        decode(from, first, block.data(), length);
+        encode(block.data(), to, result, length, options);
+      }
     }
   }
 }

@@ -10,8 +10,8 @@ void require_permutation(const Shape& order, int rank) {
   for (const int64_t axis : order) {
     if (axis >= 0 && axis < rank) seen[axis] = true;
   }
-  require(order.size() == rank && seen.count() == static_cast<size_t>(rank), "{} is not an order of {} axes",
-          order, rank);
+  require(order.size() == rank && seen.count() == static_cast<size_t>(rank),
+          "the order {} must name each axis of a tensor of rank {} once", order, rank);
 }
 
 Transpose::Transpose(NodeSpec& spec) {

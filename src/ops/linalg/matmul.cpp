@@ -94,8 +94,13 @@ class MatMul final : public Operator {
 }  // namespace
 
 Dims matmul_shape(const Dims& a, const Dims& b) {
-  require(!a.empty() && !b.empty() && a.back().may_be(b[std::max(b.size() - 2, 0)]),
-          "cannot multiply matrices of shapes {} and {}", a, b);
+  bool fits = !a.empty() && !b.empty() && a.back().may_be(b[std::max(b.size() - 2, 0)]);
+  for (int back = 3; back <= std::min(a.size(), b.size()); ++back) {
+    const Dim x = a[a.size() - back];
+    const Dim y = b[b.size() - back];
+    fits = fits && (x.may_be(y) || x.is(1) || y.is(1));
+  }
+  require(fits, "cannot multiply matrices of shapes {} and {}", a, b);
   Dims shape = broadcast(leading_axes(a), leading_axes(b));
   if (a.size() > 1) shape.push_back(a[a.size() - 2]);
   if (b.size() > 1) shape.push_back(b.back());

@@ -3,7 +3,7 @@
 import numpy as np
 
 from casegen.draw import Draw
-from casegen.elements import INT32, INT64
+from casegen.elements import INT32, INT64, STRING
 from casegen.family import cases
 from casegen.graph import Outputs
 
@@ -17,6 +17,8 @@ def gather(d: Draw) -> Outputs:
     indices = (
         d.array(shape, index_type, -size if d.opset >= 11 else 0, size - 1) if size else np.zeros(0, INT64)
     )
+    if x.dtype == STRING:  # ONNX Runtime copies only the first string of each slice
+        d.oracle = "reference"
     d.exact()
     return d.node(x, indices, axis=axis)
 

@@ -1,0 +1,7 @@
+#include "graph/registry.h"
+
+namespace tenon::core {
+
+void add_sequence_family(Registry& /*registry*/) {}
+
+}  // namespace tenon::core
