@@ -1,0 +1,5 @@
+add_executable(tenon_example classify.cpp)
+target_link_libraries(tenon_example PRIVATE tenon::tenon)
+
+add_test(NAME example COMMAND sh -c [["$0" "$TENON_TEST_MODELS/mlp.onnx"]] $<TARGET_FILE:tenon_example>)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "class [0-2]\nclass [0-2]\nenvironment")

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace tenon {
+
+class Model;
+class Ops;
+class Scope;
+class Slot;
+class Tensor;
+class Value;
+
+/// A tensor's sizes, outermost first. An empty one is a scalar's.
+using Shape = std::vector<std::int64_t>;
+
+namespace detail {
+class Link;
+struct Access;
+}  // namespace detail
+
+}  // namespace tenon

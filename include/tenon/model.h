@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tenon/model_info.h"
+#include "tenon/outputs.h"
+
+namespace tenon {
+
+struct LoadOptions {
+  /// For dumps, logs and errors. For a path the default is the file's name, and otherwise "model".
+  std::string name = {};
+  /// Where external data files are. For a path the default is the file's folder.
+  std::optional<std::filesystem::path> data_folder = std::nullopt;
+  /// False runs the graph as it is written, without folding, fusion or packing.
+  bool optimize = true;
+};
+
+using Inputs = std::vector<NamedValue>;
+
+/// A loaded model that any number of threads may run at once. Its scope pays for the weights and for the
+/// working space of all its runs. Copies refer to one model, which is freed by close(), with its scope, or
+/// when the last copy goes, whichever is first.
+class TENON_API Model {
+ public:
+  /// Refers to nothing, and counts as closed.
+  Model() = default;
+
+  std::string name() const;
+  ModelInfo info() const;
+
+  /// Returns the named outputs, or all if none is named. They belong to `scope`, and share no memory with
+  /// the inputs or the model. Closing `scope` stops the run with kClosed.
+  Outputs run(Scope& scope, const Inputs& inputs, const std::vector<std::string>& outputs = {}) const;
+
+  /// Runs the model `runs` times, and returns its steps in order with the total time spent in each.
+  std::vector<StepProfile> profile(Scope& scope, const Inputs& inputs, int runs = 1) const;
+
+  /// Weights and working space.
+  std::size_t live_bytes() const;
+  std::size_t peak_bytes() const;
+
+  /// Frees idle working space now, which otherwise happens within a second.
+  void trim() const;
+
+  bool is_closed() const noexcept;
+  /// Runs in progress keep what they need until they end.
+  void close() const noexcept;
+
+ private:
+  friend detail::Access;
+
+  std::shared_ptr<detail::Link> link_;
+};
+
+}  // namespace tenon

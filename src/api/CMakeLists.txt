@@ -1,0 +1,17 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(tenon SHARED ${sources})
+add_library(tenon::tenon ALIAS tenon)
+target_include_directories(tenon PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(tenon PUBLIC cxx_std_20)
+target_link_libraries(tenon PRIVATE tenon_runtime)
+
+# Hidden visibility doesn't cover the standard library's templates, which the script does.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(tenon PRIVATE
+  LINKER:--version-script=${exports}
+  # The janitor's thread may outlive the last environment by a moment, so the code must outlive a dlclose.
+  LINKER:-z,nodelete)
+set_target_properties(tenon PROPERTIES LINK_DEPENDS ${exports})
+
+install(TARGETS tenon LIBRARY DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tenon DESTINATION include)

@@ -1,0 +1,148 @@
+#include "tenon/model.h"
+
+#include <istream>
+
+#include "api/wrap.h"
+#include "runtime/model.h"
+#include "tenon/scope.h"
+
+namespace tenon {
+
+using core::fail;
+using detail::Link;
+using detail::link_of;
+using detail::LinkRef;
+using detail::pin;
+
+namespace {
+
+class StreamBytes final : public core::ByteSource {
+ public:
+  explicit StreamBytes(std::istream& stream) : stream_(stream) {
+    if (!stream) fail(ErrorCode::kIo, "cannot read the stream: it is not open, or has failed already");
+  }
+
+  std::size_t read_some(std::span<std::byte> target) override {
+    // Through the buffer, because the stream itself may be set to throw at its end, which is no failure.
+    try {
+      return stream_.rdbuf()->sgetn(reinterpret_cast<char*>(target.data()), std::ssize(target));
+    } catch (const std::exception& error) {
+      fail(ErrorCode::kIo, "cannot read the stream: {}", error.what());
+    }
+  }
+
+ private:
+  std::istream& stream_;
+};
+
+template <typename Source>
+Model load_into(const LinkRef& owner, Source& source, const LoadOptions& options) {
+  return detail::within(owner, [&](core::Scope& scope) {
+    const auto model = core::Model::load(
+        scope, source,
+        {.name = options.name, .data_folder = options.data_folder, .optimize = options.optimize});
+    return detail::Access::wrap<Model>(
+        std::make_shared<Link>(model->handle(), Link::Label{"model", model->account()->name()}, owner));
+  });
+}
+
+/// Calls `body(model, scope, inputs)` with the core's own forms of the three.
+template <typename Body>
+auto running(const Model& model, const Scope& scope, const Inputs& inputs, const Body& body) {
+  const auto run = [&] {
+    std::vector<core::NamedInput> handles;
+    handles.reserve(inputs.size());
+    for (const auto& [name, value] : inputs) {
+      link_of(value)->require_open();
+      handles.push_back({name, link_of(value)->handle()});
+    }
+    return body(*pin<core::Model>(model), *pin<core::Scope>(scope), handles);
+  };
+  return detail::guarded(run, [&] {
+    link_of(scope)->require_open();
+    link_of(model)->require_open();
+    for (const auto& [name, value] : inputs) {
+      try {
+        link_of(value)->require_open();
+      } catch (const Error& error) {
+        core::rethrow_within(error, core::text("input {}", core::quote(name)));
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Model Scope::load(const std::filesystem::path& file, const LoadOptions& options) {
+  return load_into(link_of(*this), file, options);
+}
+
+Model Scope::load(std::span<const std::byte> bytes, const LoadOptions& options) {
+  core::MemoryBytes source(bytes);
+  return load_into(link_of(*this), source, options);
+}
+
+Model Scope::load(std::istream& stream, const LoadOptions& options) {
+  StreamBytes source(stream);
+  return load_into(link_of(*this), source, options);
+}
+
+Outputs Model::run(Scope& scope, const Inputs& inputs, const std::vector<std::string>& outputs) const {
+  return running(*this, scope, inputs,
+                 [&](const core::Model& model, core::Scope& owner, const auto& handles) {
+                   const std::vector<std::string_view> wanted(outputs.begin(), outputs.end());
+                   const auto values = model.run(owner, handles, wanted);
+                   Outputs result;
+                   result.values_.reserve(values.size());
+                   for (std::size_t i = 0; i < values.size(); ++i) {
+                     const std::string& name = outputs.empty() ? model.info().outputs[i].name : outputs[i];
+                     result.values_.push_back({name, wrap_value(*values[i], link_of(scope), name)});
+                   }
+                   return result;
+                 });
+}
+
+std::vector<StepProfile> Model::profile(Scope& scope, const Inputs& inputs, int runs) const {
+  return running(*this, scope, inputs,
+                 [&](const core::Model& model, core::Scope& owner, const auto& handles) {
+                   core::require(runs > 0, "a profile needs at least one run, got {}", runs);
+                   std::vector<StepProfile> steps = model.new_profile();
+                   for (int run = 0; run < runs; ++run) {
+                     for (const auto& output : model.run(owner, handles, {}, steps))
+                       core::close(output->handle());
+                   }
+                   return steps;
+                 });
+}
+
+std::string Model::name() const { return link_of(*this)->name(); }
+
+ModelInfo Model::info() const {
+  return detail::guarded([&] { return pin<core::Model>(*this)->info(); });
+}
+
+std::size_t Model::live_bytes() const { return pin<core::Model>(*this)->account()->live_bytes(); }
+
+std::size_t Model::peak_bytes() const { return pin<core::Model>(*this)->account()->peak_bytes(); }
+
+void Model::trim() const { pin<core::Model>(*this)->trim(); }
+
+bool Model::is_closed() const noexcept { return !link_ || !link_->is_open(); }
+
+void Model::close() const noexcept {
+  if (link_) link_->close();
+}
+
+Value Outputs::value(std::string_view name) const {
+  for (const NamedValue& output : values_) {
+    if (output.name == name) return output.value;
+  }
+  std::string names;
+  for (const NamedValue& output : values_) names += (names.empty() ? "" : ", ") + core::quote(output.name);
+  fail(ErrorCode::kInvalidArgument, "the run returned no output {}; it returned {}", core::quote(name),
+       names.empty() ? "none" : names);
+}
+
+Tensor Outputs::tensor(std::string_view name) const { return value(name).as_tensor(); }
+
+}  // namespace tenon

@@ -1,0 +1,143 @@
+#include "tenon/value.h"
+
+#include "api/wrap.h"
+#include "tenon/scope.h"
+
+namespace tenon {
+
+using core::require;
+using core::ValueResource;
+using detail::Access;
+using detail::Link;
+using detail::link_of;
+using detail::LinkRef;
+using detail::pin;
+using detail::within;
+
+namespace {
+
+Link::Label label_for(const core::Value& value, std::string_view output) {
+  if (!output.empty()) return {"output", std::string(output)};
+  if (value.is_tensor()) return {.noun = "tensor", .type = value.type(), .shape = value.tensor().shape()};
+  if (value.kind() == ValueKind::kNone) return {"the absent value"};
+  return {value.kind() == ValueKind::kMap ? "the map" : "the sequence"};
+}
+
+core::Pin<ValueResource> pin_for(const core::Scope& scope, const Value& value, std::string_view role) {
+  core::Pin<ValueResource> pinned = pin<ValueResource>(value);
+  scope.require_same_environment(*pinned, role);
+  return pinned;
+}
+
+/// Adopting copies the part, since its blocks are shared with the whole.
+template <typename Select>
+Value copy_part(const Value& whole, Scope& target, const Select& select) {
+  return within(link_of(target), [&](core::Scope& scope) {
+    const auto pinned = pin_for(scope, whole, "the value");
+    return wrap_value(*ValueResource::adopt(scope, select(pinned->value())), link_of(target));
+  });
+}
+
+bool has_same_type(const core::Value& a, const core::Value& b) {
+  if (a.kind() != b.kind() || a.type() != b.type()) return false;
+  return a.kind() != ValueKind::kMap || a.map_keys().type() == b.map_keys().type();
+}
+
+}  // namespace
+
+Value detail::wrap_value(const ValueResource& value, const LinkRef& scope, std::string_view output) {
+  return Access::wrap<Value>(std::make_shared<Link>(value.handle(), label_for(value.value(), output), scope));
+}
+
+Tensor detail::wrap_tensor(const ValueResource& value, const LinkRef& scope) {
+  return Access::wrap<Tensor>(link_of(wrap_value(value, scope)));
+}
+
+Value Scope::sequence(const std::vector<Value>& items) {
+  return within(link_of(*this), [&](core::Scope& scope) {
+    require(!items.empty(),
+            "a sequence takes its type from its items, and there are none: use empty_sequence");
+    std::vector<core::Pin<ValueResource>> pins;
+    for (const Value& item : items) {
+      const core::Value& next = pins.emplace_back(pin_for(scope, item, "an item"))->value();
+      const core::Value& first = pins.front()->value();
+      require(next.is_tensor() || next.kind() == ValueKind::kMap, "a sequence holds tensors or maps, got {}",
+              next);
+      require(has_same_type(first, next), "a sequence's items must be of one type, got {} and {}", first,
+              next);
+    }
+    auto sequence = core::Value::sequence(scope.account(), pins.front()->value().type(), pins.size(),
+                                          [&](std::size_t index) { return pins[index]->value(); });
+    return wrap_value(*ValueResource::adopt(scope, std::move(sequence)), link_);
+  });
+}
+
+Value Scope::empty_sequence(ElementType type) {
+  return within(link_of(*this), [&](core::Scope& scope) {
+    if (element_size(type) == 0) core::fail_unsupported_type(type);
+    auto sequence =
+        core::Value::sequence(scope.account(), type, 0, [](std::size_t) { return core::Value(); });
+    return wrap_value(*ValueResource::adopt(scope, std::move(sequence)), link_);
+  });
+}
+
+Value Scope::map(const Tensor& keys, const Tensor& values) {
+  return within(link_of(*this), [&](core::Scope& scope) {
+    const auto pinned_keys = pin_for(scope, keys, "the tensor of keys");
+    const auto pinned_values = pin_for(scope, values, "the tensor of values");
+    const core::Tensor& key_tensor = pinned_keys->value().tensor();
+    require(core::kIntegerTypes.contains(key_tensor.type()) || key_tensor.type() == ElementType::kString,
+            "a map's keys must be integers or strings, got {}", key_tensor);
+    auto map = core::Value::map(scope.account(), key_tensor, pinned_values->value().tensor());
+    return wrap_value(*ValueResource::adopt(scope, std::move(map)), link_);
+  });
+}
+
+ValueKind Value::kind() const { return pin<ValueResource>(*this)->value().kind(); }
+
+ElementType Value::type() const { return pin<ValueResource>(*this)->value().type(); }
+
+std::size_t Value::size() const {
+  const auto pinned = pin<ValueResource>(*this);
+  const core::Value& value = pinned->value();
+  switch (value.kind()) {
+    case ValueKind::kTensor: return value.tensor().size();
+    case ValueKind::kSequence: return value.items().size();
+    case ValueKind::kMap: return value.map_keys().size();
+    case ValueKind::kNone: break;
+  }
+  return 0;
+}
+
+Tensor Value::as_tensor() const {
+  if (const ValueKind actual = kind(); actual != ValueKind::kTensor) {
+    core::fail(ErrorCode::kInvalidArgument, "{}: expected a tensor, got {}", link_->title(),
+               core::noun_for(actual));
+  }
+  return Access::wrap<Tensor>(link_);
+}
+
+Value Value::copy_item(Scope& scope, std::size_t index) const {
+  return copy_part(*this, scope, [&](const core::Value& sequence) {
+    require(index < sequence.items().size(), "index {} is out of range for a {}", index, sequence);
+    return sequence.items()[index];
+  });
+}
+
+Tensor Value::copy_keys(Scope& scope) const {
+  return copy_part(*this, scope, [](const core::Value& map) { return map.map_keys(); }).as_tensor();
+}
+
+Tensor Value::copy_values(Scope& scope) const {
+  return copy_part(*this, scope, [](const core::Value& map) { return map.map_values(); }).as_tensor();
+}
+
+void Value::move_to(Scope& target) const { link_of(*this)->move_to(link_of(target)); }
+
+bool Value::is_closed() const noexcept { return !link_ || !link_->is_open(); }
+
+void Value::close() const noexcept {
+  if (link_) link_->close();
+}
+
+}  // namespace tenon
