@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/options.h"
+#include "cli/report.h"
+
+namespace tenon::cli {
+
+InspectReport inspect(const Options& options);
+RunReport run(const Options& options);
+BenchReport bench(const Options& options);
+
+}  // namespace tenon::cli

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tenon/model_info.h"
+
+namespace tenon::cli {
+
+// What the commands find. Names are as the model has them, and are escaped when printed.
+
+struct OperatorTotal {
+  std::string op_type;
+  int steps = 0;
+  double milliseconds = 0;  ///< Per run.
+};
+
+struct Array {
+  std::string name;
+  ElementType type = ElementType::kUndefined;
+  std::vector<std::int64_t> shape;
+  std::string file;  ///< Empty for an input that bench made up.
+};
+
+/// Bytes of the whole environment.
+struct MemoryUse {
+  std::size_t loaded = 0;
+  std::size_t load_peak = 0;
+  std::size_t peak = 0;
+};
+
+struct InspectReport {
+  std::string model;
+  ModelInfo info;
+  MemoryUse memory;
+  std::vector<OperatorTotal> operators;
+};
+
+struct RunReport {
+  std::vector<Array> outputs;
+  double milliseconds = 0;
+  MemoryUse memory;
+  std::vector<OperatorTotal> profile;  ///< Empty unless asked for.
+};
+
+struct Latency {
+  double min = 0, p50 = 0, p90 = 0, p99 = 0, max = 0, mean = 0;
+};
+
+struct BenchReport {
+  std::string model;
+  std::string instruction_set;
+  int threads = 0;
+  std::vector<Array> inputs;
+  std::size_t runs = 0;
+  double load_milliseconds = 0;
+  Latency milliseconds;
+  MemoryUse memory;
+  std::vector<OperatorTotal> profile;  ///< Empty unless asked for.
+};
+
+std::string as_text(const InspectReport& report);
+std::string as_text(const RunReport& report);
+std::string as_text(const BenchReport& report);
+
+std::string as_json(const InspectReport& report);
+std::string as_json(const RunReport& report);
+std::string as_json(const BenchReport& report);
+
+}  // namespace tenon::cli

@@ -1,0 +1,97 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "base/os.h"
+#include "cli/commands.h"
+#include "cli/file_names.h"
+#include "cli/session.h"
+#include "formats/npy.h"
+
+namespace tenon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using core::quote;
+using core::text;
+
+void create_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error) return;
+  core::fail(ErrorCode::kIo, "cannot create the folder {}: {}", quote(folder.native()),
+             core::os::error_text(error.value()));
+}
+
+/// Writes beside `path` and then renames, so that a failure leaves the file that was there.
+void save(const core::Tensor& tensor, const fs::path& path) {
+  const auto check = [&](bool succeeded) {
+    if (succeeded) return;
+    const std::string reason = core::os::error_text(errno);
+    core::fail(ErrorCode::kIo, "cannot write {}: {}", quote(path.native()), reason);
+  };
+  const fs::path partial = path.parent_path() / text(".{}.{}", path.filename().native(), getpid());
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(partial.c_str(), "wbx"), std::fclose);
+  check(file != nullptr);
+  try {
+    core::write_npy(tensor, [&](std::span<const std::byte> bytes) {
+      check(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
+    });
+    check(std::fclose(file.release()) == 0);
+    check(std::rename(partial.c_str(), path.c_str()) == 0);
+  } catch (...) {
+    std::remove(partial.c_str());
+    throw;
+  }
+}
+
+/// A tensor becomes <stem>.npy. A sequence or a map becomes the folder <stem>, with its parts in it.
+void save(const core::Value& value, const std::string& name, const fs::path& stem,
+          std::vector<Array>& saved) {
+  if (value.is_tensor()) {
+    const core::Tensor& tensor = value.tensor();
+    const std::string file = stem.native() + ".npy";
+    save(tensor, file);
+    saved.push_back({name, tensor.type(), {tensor.shape().begin(), tensor.shape().end()}, file});
+  } else if (value.kind() == ValueKind::kSequence) {
+    create_folder(stem);
+    for (std::size_t i = 0; i < value.items().size(); ++i) {
+      save(value.items()[i], text("{}[{}]", name, i), stem / text("{}", i), saved);
+    }
+  } else if (value.kind() == ValueKind::kMap) {
+    create_folder(stem);
+    save(value.map_keys(), name + ".keys", stem / "keys", saved);
+    save(value.map_values(), name + ".values", stem / "values", saved);
+  }
+}
+
+}  // namespace
+
+RunReport run(const Options& options) {
+  const Session session(options);
+  std::vector<StepProfile> steps =
+      options.profile ? session.model().new_profile() : std::vector<StepProfile>();
+  const Clock::time_point start = Clock::now();
+  const auto outputs = session.run(steps);
+  RunReport report{.milliseconds = milliseconds(Clock::now() - start),
+                   .memory = session.memory(),
+                   .profile = totals_by_operator(steps)};
+
+  const fs::path folder = options.output_folder;
+  create_folder(folder);
+  const auto stems = file_stems(session.model().info().outputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::string name(session.output_names()[i]);
+    try {
+      save(outputs[i]->value(), name, folder / stems.at(name), report.outputs);
+    } catch (const Error& error) {
+      core::rethrow_within(error, text("output {}", quote(name)));
+    }
+  }
+  return report;
+}
+
+}  // namespace tenon::cli
