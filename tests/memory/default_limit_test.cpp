@@ -24,10 +24,8 @@ TEST(DefaultLimit, LeavesTheHeapAndAHeadroomButKeepsAQuarter) {
 }
 
 // The limit is read once in a process, so each case gets a process of its own.
-class ProcessAccount : public testing::Test {
+class ProcessAccountDeathTest : public testing::Test {
  protected:
-  ProcessAccount() { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
-
   [[noreturn]] static void print_limit(const char* setting, size_t heap_bytes = 0) {
     setenv("TENON_MEMORY_LIMIT", setting, 1);
     set_host_heap_bytes(heap_bytes);
@@ -40,15 +38,15 @@ class ProcessAccount : public testing::Test {
   }
 };
 
-TEST_F(ProcessAccount, TakesItsLimitFromTheEnvironmentVariable) {
+TEST_F(ProcessAccountDeathTest, TakesItsLimitFromTheEnvironmentVariable) {
   EXPECT_EXIT(print_limit("3M"), testing::ExitedWithCode(0), "<3145728>");
 }
 
-TEST_F(ProcessAccount, NamesTheVariableIfItIsNotASize) {
+TEST_F(ProcessAccountDeathTest, NamesTheVariableIfItIsNotASize) {
   EXPECT_EXIT(print_limit("lots"), testing::ExitedWithCode(0), "TENON_MEMORY_LIMIT: \"lots\" is not a size");
 }
 
-TEST_F(ProcessAccount, OtherwiseFollowsTheContainerAndTheHostsHeap) {
+TEST_F(ProcessAccountDeathTest, OtherwiseFollowsTheContainerAndTheHostsHeap) {
   EXPECT_EXIT(print_limit("", kNoLimit), testing::ExitedWithCode(0), text("<{}>", available_memory() / 4));
 }
 
