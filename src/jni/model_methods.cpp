@@ -106,7 +106,7 @@ jbyteArray model_info(JNIEnv* env, jlong handle) {
 }
 
 jlongArray run(JNIEnv* env, jlong model, jlong scope, jlongArray values, jbyteArray names) {
-  PacketReader reader(read_bytes(env, names));
+  PacketReader reader(env, names);
   std::vector<core::NamedInput> inputs;
   for (const core::Handle value : read_handles(env, values)) inputs.push_back({reader.string(), value});
   std::vector<std::string_view> wanted;

@@ -45,7 +45,7 @@ jlongArray call_operator(JNIEnv* env, jlong scope, jbyteArray packet, jlongArray
   const auto owner = pin<Scope>(from_java(scope));
   const std::vector<core::Handle> handles = read_handles(env, inputs);
   std::vector<core::Pin<ValueResource>> attribute_pins;
-  PacketReader reader(read_bytes(env, packet));
+  PacketReader reader(env, packet);
   core::OperatorCall call{
       .domain = reader.string(), .op_type = reader.string(), .inputs = handles, .output_count = output_count};
   while (!reader.at_end()) {

@@ -5,8 +5,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
+#include "jni/arrays.h"
 
 // A packet carries structured data across JNI as one byte array: numbers in the machine's byte order, and
 // strings as an int32 length and real UTF-8. The other end is dev.tenon.internal.Packet.
@@ -14,7 +16,10 @@ namespace tenon::jni {
 
 class PacketReader {
  public:
-  explicit PacketReader(std::string bytes) : bytes_(std::move(bytes)), rest_(bytes_) {}
+  PacketReader(JNIEnv* env, jbyteArray packet)
+      : bytes_(env->GetArrayLength(packet)), rest_(bytes_.data(), bytes_.size()) {
+    PrimitiveArray(env, packet, 'B').get(0, std::as_writable_bytes(std::span(bytes_)));
+  }
   PacketReader(const PacketReader&) = delete;
   PacketReader& operator=(const PacketReader&) = delete;
 
@@ -36,7 +41,7 @@ class PacketReader {
     return std::exchange(rest_, rest_.substr(length)).substr(0, length);
   }
 
-  const std::string bytes_;
+  std::vector<char> bytes_;
   std::string_view rest_;
 };
 

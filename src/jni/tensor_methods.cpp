@@ -51,7 +51,7 @@ jlong new_strings(JNIEnv* env, jlong scope, jlongArray sizes, jbyteArray packet,
   const core::Shape shape = shape_for(env, sizes, count);
   const core::Charge staging(owner->account(),
                              env->GetArrayLength(packet) + count * sizeof(std::string_view));
-  PacketReader reader(read_bytes(env, packet));
+  PacketReader reader(env, packet);
   std::vector<std::string_view> strings(count);
   for (std::string_view& string : strings) string = reader.string();
   return to_java(ValueResource::make_strings(*owner, shape, strings));
