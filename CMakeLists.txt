@@ -10,11 +10,9 @@ include(cmake/settings.cmake)
 
 # In layer order: a folder may include only those before it.
 foreach(layer base memory tensor kernels graph ops formats passes runtime api cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
-if(TENON_JNI AND EXISTS ${PROJECT_SOURCE_DIR}/src/jni/CMakeLists.txt)
+if(TENON_JNI)
   add_subdirectory(src/jni)
 endif()
 

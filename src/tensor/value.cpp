@@ -5,10 +5,28 @@
 namespace tenon::core {
 
 Value::Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count)
-    : kind_(kind), tensor_(type == kUndefined ? Tensor() : Tensor::placeholder(type, {0})) {
+    : kind_(kind),
+      tensor_(type == kUndefined ? Tensor() : Tensor::placeholder(type, {0})),
+      item_count_(count) {
   const size_t bytes = checked_multiply(count + 1, sizeof(Value));
   items_ = std::make_shared<Items>(Items{Charge(account, bytes), {}});
   items_->list.reserve(count);
+}
+
+Value Value::appended(const AccountRef& account, Value item) const {
+  const std::span<const Value> old = items();
+  const std::vector<Value>& list = items_->list;
+  Value longer = *this;
+  // Only a tensor goes into a shared list: a sequence could hold that very list, and never be freed.
+  if (!items_->is_growable || old.size() != list.size() || list.size() == list.capacity() ||
+      !item.is_tensor()) {
+    longer = Value(ValueKind::kSequence, account, item.type(), 2 * old.size() + 1);
+    longer.items_->list.assign(old.begin(), old.end());
+    longer.items_->is_growable = true;
+  }
+  longer.items_->list.push_back(std::move(item));
+  longer.item_count_ = old.size() + 1;
+  return longer;
 }
 
 Value Value::map(const AccountRef& account, Tensor keys, Tensor values) {
@@ -22,7 +40,7 @@ Value Value::map(const AccountRef& account, Tensor keys, Tensor values) {
 
 std::span<const Value> Value::items() const {
   require_kind(ValueKind::kSequence);
-  return items_->list;
+  return std::span(items_->list).first(item_count_);
 }
 
 const Tensor& Value::map_keys() const {
@@ -42,8 +60,10 @@ Value Value::owned_by(const AccountRef& account) && {
     if (block != nullptr && block->charge().account() == account) return std::move(*this);
     return Tensor::copy_of(account, type(), tensor_.shape(), tensor_.bytes());
   }
-  Value owned(kind_, account, type(), items_->list.size());
-  for (const Value& item : items_->list) owned.items_->list.push_back(Value(item).owned_by(account));
+  Value owned(kind_, account, type(), item_count_);
+  for (const Value& item : std::span(items_->list).first(item_count_)) {
+    owned.items_->list.push_back(Value(item).owned_by(account));
+  }
   return owned;
 }
 

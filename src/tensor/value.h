@@ -27,6 +27,10 @@ class Value {
     return value;
   }
 
+  /// This sequence with one more item, in amortized constant time. The result may share its list with this
+  /// one, so it must stay on one thread until owned_by has copied it.
+  Value appended(const AccountRef& account, Value item) const;
+
   /// Keys and values are vectors of one length.
   static Value map(const AccountRef& account, Tensor keys, Tensor values);
 
@@ -60,6 +64,7 @@ class Value {
   struct Items {
     Charge charge;
     std::vector<Value> list;
+    bool is_growable = false;
   };
 
   Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count);
@@ -72,6 +77,7 @@ class Value {
   ValueKind kind_ = ValueKind::kNone;
   Tensor tensor_;  // for a sequence or a map, a placeholder that carries the type
   std::shared_ptr<Items> items_;
+  size_t item_count_ = 0;  // the list is longer once another value has been appended to it
 };
 
 /// "float32 [2, 3]", "sequence of 3 float32".

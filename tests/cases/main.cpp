@@ -77,7 +77,7 @@ class Session {
 
   void fail(const std::string& name, const std::string& detail) {
     ++failed_;
-    std::cout << "FAIL " << name << ": " << core::escape(detail) << '\n' << std::flush;
+    std::cout << "FAIL " << name << ": " << detail << '\n' << std::flush;
   }
 
   const Options& options_;
