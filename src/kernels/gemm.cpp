@@ -1,7 +1,6 @@
 #include "kernels/gemm.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "kernels/epilogue.h"
 
@@ -11,17 +10,13 @@ namespace {
 using core::divide_up;
 using core::round_up;
 
-int64_t knob(const char* n, int64_t d) {
-  const char* s = std::getenv(n);
-  return s ? std::atoll(s) : d;
-}
 /// The stretch of a panel that all the row tiles pass over before the next, sized to stay in the cache.
-const int64_t kPanelBlockFloats = knob("KB", 24) * 1024;
+constexpr int64_t kPanelBlockFloats = 12 * 1024;
 
 /// The rows of A that stay in the second-level cache while the panels stream past.
-const int64_t kRowBlockFloats = knob("RB", 96) * 1024;
-const int64_t kMostBlockRows = knob("MR", 192);
-const int64_t kTasksPerLane = knob("TL", 2);
+constexpr int64_t kRowBlockFloats = 96 * 1024;
+constexpr int64_t kMostBlockRows = 192;
+constexpr int64_t kTasksPerLane = 2;
 
 /// A product of fewer multiply-adds is over before another thread could start.
 constexpr int64_t kLeastParallelWork = 200'000;
