@@ -68,12 +68,14 @@
             </goals>
             <configuration>
               <rules>
-                <requireFilesExist>
+                <requireFilesSize>
+                  <minsize>1</minsize>
+                  <maxsize>2000000000</maxsize>
                   <message>Build the native library first, or point -Dtenon.native.dir at it.</message>
                   <files>
                     <file>${tenon.native.dir}/libtenon_jni.so</file>
                   </files>
-                </requireFilesExist>
+                </requireFilesSize>
               </rules>
             </configuration>
           </execution>

@@ -80,8 +80,9 @@ jlong new_pool(JNIEnv* env, jlong scope, jbyteArray name, jlong bytes) {
 }
 
 jlongArray allocator_statistics(JNIEnv* env, jlong handle) {
-  const auto allocator =
-      handle == kDefaultAllocator ? core::Allocator::system() : pin<core::AllocatorResource>(from_java(handle))->allocator();
+  const auto allocator = handle == kDefaultAllocator
+                             ? core::Allocator::system()
+                             : pin<core::AllocatorResource>(from_java(handle))->allocator();
   const AllocatorStatistics now = allocator->statistics();
   const std::array fields{static_cast<int64_t>(now.live_bytes), static_cast<int64_t>(now.peak_bytes),
                           static_cast<int64_t>(now.cached_bytes), static_cast<int64_t>(now.live_blocks),

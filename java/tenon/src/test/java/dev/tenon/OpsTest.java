@@ -135,7 +135,10 @@ class OpsTest {
     assertFails(bad, () -> ops.reshape(x, 4), "4");
     assertFails(bad, () -> ops.slice(x, 0, 0, 1, 0), "step");
     assertFails(bad, () -> ops.concat(0));
-    assertFails(bad, () -> ops.call("Relu", Map.of("alhpa", 1), x), "alhpa");
+    assertFails(
+        UnsupportedOperationException.class,
+        () -> ops.call("Relu", Map.of("alhpa", 1), x),
+        "alhpa");
     assertFails(bad, () -> ops.call("Relu", Map.of("a", List.of()), x), "attribute \"a\"");
     assertFails(bad, () -> ops.call("Add", Map.of(), x, null), "Add");
     assertFails(bad, () -> ops.call("Relu", Map.of(), Integer.MAX_VALUE, x));

@@ -160,7 +160,10 @@ class TensorTest {
     assertFails(bad, () -> env.tensor(new float[5]), "need a shape");
     assertFails(bad, () -> env.tensor(new float[6], -2, -3), "-2");
     assertFails(bad, () -> env.tensor(new float[0], 1L << 32, 1L << 32));
-    assertFails(bad, () -> env.tensor(new float[0], new long[100]));
+    assertFails(
+        UnsupportedOperationException.class,
+        () -> env.tensor(new float[0], new long[100]),
+        "at most 12 axes");
     assertFails(bad, () -> env.tensor(ElementType.FLOAT32, ByteBuffer.allocate(5), 1), "5 bytes");
     assertFails(bad, () -> env.tensor(ElementType.INT32, FloatBuffer.allocate(1), 1), "int32");
     assertFails(bad, () -> env.tensor(ElementType.STRING, ByteBuffer.allocate(16), 1), "string");
