@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/registry.h"
 
 namespace tenon::core {
 
@@ -52,6 +53,8 @@ class Expansion : public Builder {
   bool wants_output(int index) const {
     return static_cast<size_t>(index) < outputs_.size() && node_.outputs[index] != nullptr;
   }
+  /// Only an output that is read must be set.
+  bool is_output_read(int index) const { return wants_output(index) && node_.outputs[index]->uses > 0; }
   void set_output(int index, Edge* edge) {
     if (wants_output(index)) outputs_[index] = edge;
   }

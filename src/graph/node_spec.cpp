@@ -32,6 +32,14 @@ size_t NodeSpec::choice_index(std::string_view name, const std::vector<std::stri
        quote(*given));
 }
 
+Attributes NodeSpec::pass_on(std::initializer_list<std::string_view> names) {
+  Attributes found;
+  for (const std::string_view name : names) {
+    if (const Attribute* const attribute = look_up(name)) found.emplace(name, *attribute);
+  }
+  return found;
+}
+
 void NodeSpec::require_all_read() const {
   for (const auto& [name, attribute] : attributes_) {
     if (std::ranges::find(read_, &attribute) == read_.end()) {

@@ -21,6 +21,9 @@ class NodeSpec {
   int input_count() const { return input_count_; }
   int output_count() const { return output_count_; }
 
+  /// Null if absent.
+  const Attribute* look_up(std::string_view name);
+
   /// Null if absent. T is one of Attribute's types; one of another type is an error.
   template <typename T>
   const T* find(std::string_view name) {
@@ -58,6 +61,9 @@ class NodeSpec {
     return options.begin()[choice_index(name, names)].second;
   }
 
+  /// Those of the attributes that the node has, for an expansion to give to the node that reads them.
+  Attributes pass_on(std::initializer_list<std::string_view> names);
+
   /// Accepts an attribute that has no bearing on the result.
   void ignore(std::string_view name) { look_up(name); }
 
@@ -65,7 +71,6 @@ class NodeSpec {
   void require_all_read() const;
 
  private:
-  const Attribute* look_up(std::string_view name);
   size_t choice_index(std::string_view name, const std::vector<std::string_view>& names);
   [[noreturn]] static void fail_missing(std::string_view name);
   [[noreturn]] static void fail_type(std::string_view name, const Attribute& found, const Attribute& wanted);

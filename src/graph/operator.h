@@ -46,6 +46,7 @@ class Operator {
   /// For an operator with subgraphs, at load and before `infer`: tells them what their inputs will be.
   virtual void describe_subgraph_inputs(const ShapeContext& /*context*/) const {}
 
+  /// The rule may not have got as far as a constant, so this must check what it relies on.
   virtual void pack(PackContext& /*context*/) {}
 };
 

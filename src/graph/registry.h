@@ -61,6 +61,9 @@ class Registry {
          }});
   }
 
+  /// For an operator whose class depends on the node.
+  void add(const OperatorDefinition& definition);
+
   /// Declares the newest version of a domain whose meaning the operators follow.
   void add_domain(std::string_view domain, int newest_opset) { newest_opsets_[domain] = newest_opset; }
 
@@ -73,8 +76,6 @@ class Registry {
   const std::map<Key, OperatorDefinition>& all() const { return definitions_; }
 
  private:
-  void add(const OperatorDefinition& definition);
-
   std::map<Key, OperatorDefinition> definitions_;
   std::map<std::string_view, int> newest_opsets_;
 };

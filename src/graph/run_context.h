@@ -41,6 +41,7 @@ class RunContext {
 
   int output_count() const { return static_cast<int>(binding_.outputs.size()); }
   bool wants_output(int index) const { return index < output_count() && binding_.outputs[index] != nullptr; }
+  const ValueInfo& output_info(int index) const { return planned_[index]; }
   ElementType output_type(int index) const { return planned_[index].type; }
   Shape output_shape(int index) const;
 

@@ -65,6 +65,11 @@ Dims ShapeContext::shape(int input, int rank) const {
   return found;
 }
 
+void ShapeContext::require_shape(int input, const Dims& expected) const {
+  const Dims found = shape(input);
+  require(may_match(found, expected), "input {} must have shape {}, got {}", input, expected, found);
+}
+
 const Value& ShapeContext::value(int input) const {
   require_present(input);
   if (values_[input] == nullptr) throw NotYetKnown();

@@ -38,6 +38,7 @@ class ShapeContext {
   Dims shape(int input) const;
   /// The shape of an input that must have this rank.
   Dims shape(int input, int rank) const;
+  void require_shape(int input, const Dims& expected) const;
 
   /// The input itself, for a rule that depends on elements.
   const Value& value(int input) const;

@@ -3,6 +3,7 @@
 
 #include "kernels/attention.h"
 
+#include <cmath>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -41,28 +42,57 @@ class QueryBlock {
   void attend() {
     pack_panel(head_.query.from(first_, 0).transposed(), sizes_.key_size, count_, queries_);
     // Starting above minus infinity keeps a block of wholly masked keys from giving inf - inf.
-    std::fill_n(largest_, width_, std::numeric_limits<float>::lowest());
-    std::fill_n(total_, width_, 0.0F);
-    for (int64_t key = 0; key < sizes_.keys; key += kKeyBlock) {
-      const int64_t keys = std::min(kKeyBlock, sizes_.keys - key);
+    std::fill_n(largest_, width_, head_.sink.value_or(std::numeric_limits<float>::lowest()));
+    std::fill_n(total_, width_, head_.sink ? 1.0F : 0.0F);
+    // Blocks start at fixed keys, and a hidden key adds exact zeros, so skipping those changes no bits.
+    const int64_t begin = std::max<int64_t>(first_ + head_.visible.begin, 0) / kKeyBlock * kKeyBlock;
+    const int64_t end = std::min({sizes_.keys, head_.visible.limit, first_ + count_ - 1 + head_.visible.end});
+    if (begin >= end) std::fill_n(sums_, sizes_.value_size * width_, 0.0F);
+    for (int64_t key = begin; key < end; key += kKeyBlock) {
+      const int64_t keys = std::min(kKeyBlock, end - key);
       multiply_panel({keys, width_, sizes_.key_size, head_.key.from(key, 0), queries_, scores_, width_});
-      weigh(key, keys);
+      if (sizes_.softcap > 0) cap_scores(keys);
+      hide_keys(key, keys);
+      weigh(key, keys, key > begin);
       multiply_panel({sizes_.value_size, width_, keys, head_.value.from(key, 0).transposed(), scores_, sums_,
-                      width_, key > 0});
+                      width_, key > begin});
     }
     write_output();
   }
 
  private:
+  /// Leaves the scores scaled, but for a factor of `softcap`.
+  void cap_scores(int64_t keys) {
+    const Vec factor = splat(sizes_.scale / sizes_.softcap);
+    for (int64_t at = 0; at < keys * width_; at += kLanes)
+      store(tanh(load(scores_ + at) * factor), scores_ + at);
+  }
+
+  float scale() const { return sizes_.softcap > 0 ? sizes_.softcap : sizes_.scale; }
+
+  void hide_keys(int64_t first_key, int64_t keys) {
+    const VisibleKeys& visible = head_.visible;
+    if (first_key >= first_ + count_ - 1 + visible.begin && first_key + keys <= first_ + visible.end) return;
+    const float hidden = std::copysign(INFINITY, -scale());
+    for (int64_t key = 0; key < keys; ++key) {
+      const auto first_query_beyond = [&](int64_t bound) {
+        return std::clamp<int64_t>(first_key + key - bound - first_ + 1, 0, width_);
+      };
+      float* const row = scores_ + key * width_;
+      std::fill(row, row + first_query_beyond(visible.end), hidden);
+      std::fill(row + first_query_beyond(visible.begin), row + width_, hidden);
+    }
+  }
+
   /// Scales and masks a vector of queries' scores, and returns their largest so far.
   template <typename MaskAt>
   HWY_INLINE Vec mask_scores(int64_t lane, int64_t keys, const MaskAt& mask_at) {
-    const Vec scale = splat(sizes_.scale);
+    const Vec factor = splat(scale());
     const int64_t width = width_;
     float* const scores = scores_ + lane;
     Vec largest = load(largest_ + lane);
     for (int64_t key = 0; key < keys; ++key) {
-      const Vec score = load(scores + key * width) * scale + mask_at(key);
+      const Vec score = load(scores + key * width) * factor + mask_at(key);
       store(score, scores + key * width);
       largest = hn::Max(largest, score);
     }
@@ -70,7 +100,7 @@ class QueryBlock {
   }
 
   /// Turns a block of scores into weights relative to the largest so far, and rescales what came before.
-  void weigh(int64_t first_key, int64_t keys) {
+  void weigh(int64_t first_key, int64_t keys, bool has_sums) {
     static constexpr float kNoMask = 0;
     const MatrixView mask =
         head_.mask.data != nullptr ? head_.mask.from(first_, first_key) : MatrixView{&kNoMask, 0, 0};
@@ -93,7 +123,7 @@ class QueryBlock {
       const Vec shrink = exp_of_negative(load(largest_ + lane) - largest);
       store(hn::MulAdd(load(total_ + lane), shrink, total), total_ + lane);
       store(largest, largest_ + lane);
-      if (first_key > 0) scale_sums(lane, shrink);
+      if (has_sums) scale_sums(lane, shrink);
     }
   }
 
@@ -105,7 +135,11 @@ class QueryBlock {
   }
 
   void write_output() {
-    for (int64_t lane = 0; lane < width_; lane += kLanes) scale_sums(lane, splat(1) / load(total_ + lane));
+    for (int64_t lane = 0; lane < width_; lane += kLanes) {
+      const Vec total = load(total_ + lane);
+      const Vec inverse = splat(1) / total;
+      scale_sums(lane, sizes_.zeroes_masked_rows ? hn::IfThenZeroElse(total == splat(0), inverse) : inverse);
+    }
     for (int64_t query = 0; query < count_; ++query) {
       float* const row = head_.output + (first_ + query) * head_.output_row_stride;
       for (int64_t i = 0; i < sizes_.value_size; ++i)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/thread_pool.h"
 #include "kernels/panel_product.h"
@@ -15,6 +16,18 @@ struct AttentionSizes {
   std::int64_t key_size = 0;
   std::int64_t value_size = 0;
   float scale = 1;
+  float softcap = 0;  ///< If positive, a scaled score s becomes softcap * tanh(s / softcap).
+  /// Whether a query whose keys are all masked out gives zeros. A plain softmax gives NaN.
+  bool zeroes_masked_rows = false;
+};
+
+/// Query i attends to the keys from i + begin up to i + end, and to none from `limit` on.
+struct VisibleKeys {
+  static constexpr std::int64_t kFar = std::int64_t{1} << 60;
+
+  std::int64_t begin = -kFar;
+  std::int64_t end = kFar;
+  std::int64_t limit = kFar;
 };
 
 /// One head's operands, a row for each query or key. Strides may be 0, which broadcasts.
@@ -26,9 +39,11 @@ struct AttentionHead {
   float* output = nullptr;
   std::int64_t output_row_stride = 0;
   std::int64_t output_column_stride = 1;
+  VisibleKeys visible;
+  std::optional<float> sink;  ///< The score of one more key, whose value is zero.
 };
 
-/// softmax(scale * Q K^T + mask) V for each head, with at least one key. Only a small block of scores exists
+/// softmax(scale * Q K^T + mask) V for each head. Only a small block of scores exists
 /// at a time, and a query's bits depend on no other query. `head_at` is called from any thread.
 void attention(const core::Parallel& parallel, core::Scratch& scratch, const AttentionSizes& sizes,
                core::FunctionRef<AttentionHead(std::int64_t)> head_at);

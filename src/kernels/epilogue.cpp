@@ -12,6 +12,8 @@ namespace tenon::kernels::HWY_NAMESPACE {
 void finish_rows(const Gemm& product, int64_t first_row, int64_t rows, int64_t first_column,
                  int64_t columns) {
   const Epilogue steps = product.epilogue;
+  const float* const before = steps.adds_residual_first ? steps.residual : nullptr;
+  const float* const after = steps.adds_residual_first ? nullptr : steps.residual;
   with_function(steps.activation, [&](const auto& activate) HWY_ATTR {
     for (int64_t row = first_row; row < first_row + rows; ++row) {
       const int64_t start = row * product.c_stride + first_column;
@@ -21,8 +23,9 @@ void finish_rows(const Gemm& product, int64_t first_row, int64_t rows, int64_t f
         if (steps.column_bias != nullptr)
           value = value + load_first(steps.column_bias + first_column + at, count);
         if (steps.row_bias != nullptr) value = value + splat(steps.row_bias[row]);
+        if (before != nullptr) value = value + load_first(before + start + at, count);
         value = activate(value);
-        if (steps.residual != nullptr) value = value + load_first(steps.residual + start + at, count);
+        if (after != nullptr) value = value + load_first(after + start + at, count);
         store_first(value, c + at, count);
       });
     }

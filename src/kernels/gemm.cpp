@@ -16,6 +16,8 @@ constexpr int64_t kPanelBlockFloats = 12 * 1024;
 /// The rows of A that stay in the second-level cache while the panels stream past.
 constexpr int64_t kRowBlockFloats = 96 * 1024;
 constexpr int64_t kMostBlockRows = 192;
+/// Each block of rows packs an unpacked B again, which costs more than fetching A from further away.
+constexpr int64_t kMostRowsPerPacking = 1024;
 constexpr int64_t kTasksPerLane = 2;
 
 /// A product of fewer multiply-adds is over before another thread could start.
@@ -39,6 +41,7 @@ int64_t depth_block(const Gemm& product, const TileShape& tile) {
 }
 
 int64_t row_block(const Gemm& product, const TileShape& tile) {
+  if (product.packed_b == nullptr) return round_up(even_piece(product.rows, kMostRowsPerPacking), tile.rows);
   const int64_t fitting = kRowBlockFloats / std::max<int64_t>(product.depth, 1);
   return round_up(even_piece(product.rows, std::clamp(fitting, 4 * tile.rows, kMostBlockRows)), tile.rows);
 }
@@ -61,6 +64,9 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
       if (product.packed_b != nullptr) {
         part.panel = product.packed_b + column * product.depth + k * width;
         part.next_panel = part.panel + part.depth * width;
+      } else if (product.b_source != nullptr) {
+        product.b_source->pack(product, {k, part.depth, column, part.columns}, panel_scratch);
+        part.panel = panel_scratch;
       } else {
         pack_panel(product.b.from(k, column), part.depth, part.columns, panel_scratch);
         part.panel = panel_scratch;

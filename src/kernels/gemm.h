@@ -13,7 +13,28 @@ struct Epilogue {
   const float* column_bias = nullptr;  ///< One for each column of C.
   const float* row_bias = nullptr;     ///< One for each row of C.
   Unary activation;
-  const float* residual = nullptr;  ///< Laid out like C, and not the same array.
+  const float* residual = nullptr;   ///< Laid out like C, and not the same array.
+  bool adds_residual_first = false;  ///< Before the activation.
+};
+
+struct Gemm;
+
+/// A stretch of B that is at most one panel wide.
+struct PanelBounds {
+  std::int64_t first_row;
+  std::int64_t depth;
+  std::int64_t first_column;
+  std::int64_t columns;
+};
+
+/// A B that is computed as the product needs it, such as the unfolded input of a convolution.
+class PanelSource {
+ public:
+  /// Does what pack_panel would. It is called from any thread.
+  virtual void pack(const Gemm& product, const PanelBounds& bounds, float* panel) const = 0;
+
+ protected:
+  ~PanelSource() = default;
 };
 
 /// C = A B, with A of rows x depth and B of depth x columns. An element's bits don't depend on the number of
@@ -23,8 +44,9 @@ struct Gemm {
   std::int64_t columns = 0;
   std::int64_t depth = 0;
   MatrixView a;
-  MatrixView b;                     ///< Not read if `packed_b` is set.
-  const float* packed_b = nullptr;  ///< From pack_matrix.
+  MatrixView b;                           ///< Not read if `packed_b` is set.
+  const float* packed_b = nullptr;        ///< From pack_matrix.
+  const PanelSource* b_source = nullptr;  ///< If set, it gives B, and `b` is its to interpret.
   float* c = nullptr;
   std::int64_t c_stride = 0;
   bool accumulate = false;  ///< Whether the sums start from C rather than from zero.

@@ -36,6 +36,17 @@ float row_max(const float* x, int64_t length) {
   return max_of_lanes(largest);
 }
 
+ValueRange row_range(const float* x, int64_t length) {
+  Vec low = splat(0);
+  Vec high = splat(0);
+  for_vectors(length, [&](int64_t at, int64_t count) HWY_ATTR {
+    const Vec value = load_first(x + at, count);
+    low = hn::IfThenElse(value < low, value, low);
+    high = hn::IfThenElse(value > high, value, high);
+  });
+  return {-max_of_lanes(hn::Neg(low)), max_of_lanes(high)};
+}
+
 void softmax_row(const float* x, float* y, int64_t length) {
   const Vec largest = splat(row_max(x, length));
   const float sum = sum_row(length, [=](int64_t at, int64_t count) HWY_ATTR {
@@ -50,9 +61,14 @@ void softmax_row(const float* x, float* y, int64_t length) {
 
 void log_softmax_row(const float* x, float* y, int64_t length) {
   const Vec largest = splat(row_max(x, length));
-  const Vec log_sum = splat(std::log(sum_row(length, [=](int64_t at, int64_t count) HWY_ATTR {
-    return exp_of_negative(load_first(x + at, count, kLowest) - largest);
-  })));
+  // The largest terms are 1 each. Summing the rest apart keeps them from vanishing beside those.
+  Vec ones = splat(0);
+  const float rest = sum_row(length, [&](int64_t at, int64_t count) HWY_ATTR {
+    const Vec shifted = load_first(x + at, count, kLowest) - largest;
+    ones = ones + hn::IfThenElseZero(shifted == splat(0), splat(1));
+    return hn::IfThenZeroElse(shifted == splat(0), exp_of_negative(shifted));
+  });
+  const Vec log_sum = splat(std::log1p(sum_of_lanes(ones) - 1 + rest));
   for_vectors(length, [=](int64_t at, int64_t count) HWY_ATTR {
     store_first(load_first(x + at, count) - largest - log_sum, y + at, count);
   });
@@ -88,6 +104,8 @@ namespace tenon::kernels {
 void softmax(const float* x, float* y, int64_t length) { TENON_DISPATCH(softmax_row)(x, y, length); }
 
 void log_softmax(const float* x, float* y, int64_t length) { TENON_DISPATCH(log_softmax_row)(x, y, length); }
+
+ValueRange range_with_zero(const float* x, int64_t length) { return TENON_DISPATCH(row_range)(x, length); }
 
 RowMoments normalize(const RowNormalization& how, const float* x, float* y, int64_t length) {
   return TENON_DISPATCH(normalize_row)(how, x, y, length);

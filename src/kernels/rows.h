@@ -9,6 +9,14 @@ namespace tenon::kernels {
 void softmax(const float* x, float* y, std::int64_t length);
 void log_softmax(const float* x, float* y, std::int64_t length);
 
+struct ValueRange {
+  float low;
+  float high;
+};
+
+/// The least range that holds 0 and every number of a row, which may be empty. NaN is left out.
+ValueRange range_with_zero(const float* x, std::int64_t length);
+
 struct RowNormalization {
   float epsilon = 0;
   bool centred = true;           ///< False leaves the mean in, as RMS normalization does.

@@ -75,6 +75,26 @@ HWY_INLINE HWY_FLATTEN void for_vectors(int64_t length, const Body& body) {
   if (offset < length) body(offset, length - offset);
 }
 
+/// Copies `count` floats that are `stride` apart. Touches nothing beyond the last of them.
+HWY_INLINE void copy_every(int64_t stride, const float* source, int64_t count, float* target) {
+  int64_t at = 0;
+  // Only AVX-512 has cheap partial vectors.
+  const int64_t in_vectors = HWY_TARGET == HWY_AVX3 ? count : count / kLanes * kLanes;
+  for (; stride == 1 && at < in_vectors; at += kLanes) {
+    const int64_t lanes = std::min(kLanes, count - at);
+    store_first(load_first(source + at, lanes), target + at, lanes);
+  }
+#if HWY_TARGET != HWY_SCALAR
+  for (; stride == 2 && at < in_vectors; at += kLanes) {
+    const int64_t spanned = std::min(2 * kLanes, 2 * (count - at) - 1);
+    const Vec low = load_first(source + 2 * at, std::min(kLanes, spanned));
+    const Vec high = spanned > kLanes ? load_first(source + 2 * at + kLanes, spanned - kLanes) : low;
+    store_first(hn::ConcatEven(kFloats, high, low), target + at, std::min(kLanes, count - at));
+  }
+#endif
+  for (; at < count; ++at) target[at] = source[at * stride];
+}
+
 HWY_INLINE float sum_of_lanes(Vec value) { return hn::GetLane(hn::SumOfLanes(kFloats, value)); }
 HWY_INLINE float max_of_lanes(Vec value) { return hn::GetLane(hn::MaxOfLanes(kFloats, value)); }
 

@@ -97,19 +97,22 @@ void Workspace::give_back(Lease& lease) noexcept {
   lease.next_spare = std::exchange(spare_leases_, &lease);
 }
 
-std::string_view Workspace::store_text(std::string_view characters) {
-  if (characters.empty()) return {};
-  if (characters.size() > text_room_.size()) {
-    const BufferRef& page = text_pages_.emplace_back(allocate(std::max(characters.size(), kTextPage)));
-    text_room_ = {reinterpret_cast<char*>(page->data()), page->size()};
+std::span<char> Workspace::text_room(size_t size) {
+  if (size > spare_text_.size()) {
+    const BufferRef& page = text_pages_.emplace_back(allocate(std::max(size, kTextPage)));
+    spare_text_ = {reinterpret_cast<char*>(page->data()), page->size()};
   }
-  const std::string_view stored(text_room_.data(), characters.copy(text_room_.data(), characters.size()));
-  text_room_ = text_room_.subspan(stored.size());
-  return stored;
+  return std::exchange(spare_text_, spare_text_.subspan(size)).first(size);
+}
+
+std::string_view Workspace::store_text(std::string_view characters) {
+  const std::span<char> room = text_room(characters.size());
+  std::ranges::copy(characters, room.begin());
+  return {room.data(), room.size()};
 }
 
 void Workspace::release_text() {
-  text_room_ = {};
+  spare_text_ = {};
   text_pages_.clear();
 }
 

@@ -26,6 +26,8 @@ class Workspace {
 
   /// Copies the characters of a string element, which then stay until `release_text`.
   std::string_view store_text(std::string_view characters);
+  /// Room for characters that stays as long.
+  std::span<char> text_room(size_t size);
   void release_text();
 
   size_t capacity() const { return capacity_; }
@@ -45,7 +47,7 @@ class Workspace {
   std::vector<std::unique_ptr<Lease>> leases_;
   Lease* spare_leases_ = nullptr;
   std::vector<BufferRef> text_pages_;
-  std::span<char> text_room_;
+  std::span<char> spare_text_;
   size_t capacity_ = 0;
   size_t in_use_ = 0;
   size_t peak_use_ = 0;

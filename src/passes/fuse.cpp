@@ -6,15 +6,19 @@ namespace tenon::core {
 
 // Each is in a file of its name.
 Edge* fuse_attention(Builder& builder, const Node& node);
+Edge* fuse_convolution(Builder& builder, const Node& node);
 Edge* fuse_gelu(Builder& builder, const Node& node);
 Edge* fuse_layer_normalization(Builder& builder, const Node& node);
 Edge* fuse_linear(Builder& builder, const Node& node);
 Edge* fuse_reshape(Builder& builder, const Node& node);
+Edge* fuse_softmax(Builder& builder, const Node& node);
+Edge* fuse_swish(Builder& builder, const Node& node);
 
 namespace {
 
-constexpr std::array<Fusion, 5> kFusions = {fuse_reshape, fuse_gelu, fuse_layer_normalization, fuse_attention,
-                                            fuse_linear};
+constexpr std::array kFusions = {
+    fuse_reshape,   fuse_gelu,   fuse_swish,      fuse_softmax, fuse_layer_normalization,
+    fuse_attention, fuse_linear, fuse_convolution};
 
 }  // namespace
 

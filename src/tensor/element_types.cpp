@@ -1,6 +1,7 @@
 #include "tensor/element_types.h"
 
 #include <array>
+#include <cmath>
 
 namespace tenon {
 namespace {
@@ -44,6 +45,12 @@ ElementType element_type_from_onnx(int64_t number) {
     fail(ErrorCode::kUnsupported, "element type {} ({}) is not supported", number, description.name);
   }
   return static_cast<ElementType>(number);
+}
+
+std::pair<double, double> integer_range(ElementType type) {
+  const double count = std::ldexp(1, element_bits(type));
+  const double lowest = (kSignedTypes | TypeSet{kInt4, kInt2}).contains(type) ? -count / 2 : 0;
+  return {lowest, lowest + count - 1};
 }
 
 std::string to_string(TypeSet types) {

@@ -14,6 +14,9 @@ ElementType element_type_from_onnx(int64_t number);
 /// The width of a value, which for the narrowest types is less than the byte that holds it. A bool has 8.
 int element_bits(ElementType type);
 
+/// The lowest and the highest value of an integer type. Those of 64 bits are rounded.
+std::pair<double, double> integer_range(ElementType type);
+
 /// The types that an operator takes.
 class TypeSet {
  public:

@@ -26,6 +26,13 @@ inline int64_t product(const Shape& shape, int first, int last) {
   return result;
 }
 
+/// From 0 up to `rank`.
+inline Shape all_axes(int rank) {
+  Shape axes;
+  for (int axis = 0; axis < rank; ++axis) axes.push_back(axis);
+  return axes;
+}
+
 /// Row-major strides, in elements.
 Shape dense_strides(const Shape& shape);
 

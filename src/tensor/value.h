@@ -27,6 +27,10 @@ class Value {
     return value;
   }
 
+  static Value empty_sequence(const AccountRef& account, ElementType type) {
+    return {ValueKind::kSequence, account, type, 0};
+  }
+
   /// This sequence with one more item, in amortized constant time. The result may share its list with this
   /// one, so it must stay on one thread until owned_by has copied it.
   Value appended(const AccountRef& account, Value item) const;

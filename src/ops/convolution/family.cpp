@@ -2,6 +2,16 @@
 
 namespace tenon::core {
 
-void add_convolution_family(Registry& /*registry*/) {}
+void add_causal_conv(Registry& registry);
+void add_conv(Registry& registry);
+void add_conv_transpose(Registry& registry);
+void add_deform_conv(Registry& registry);
+
+void add_convolution_family(Registry& registry) {
+  add_causal_conv(registry);
+  add_conv(registry);
+  add_conv_transpose(registry);
+  add_deform_conv(registry);
+}
 
 }  // namespace tenon::core

@@ -8,10 +8,19 @@ namespace tenon::core {
 using Kind = kernels::Unary::Kind;
 
 Activation::Activation(NodeSpec& spec, Kind kind) : function_{kind} {
-  if (kind == Kind::kGelu) {
-    function_.kind = spec.choice<Kind>("approximate", {{"none", Kind::kGelu}, {"tanh", Kind::kGeluTanh}});
+  switch (kind) {
+    case Kind::kGelu:
+      function_.kind = spec.choice<Kind>("approximate", {{"none", Kind::kGelu}, {"tanh", Kind::kGeluTanh}});
+      break;
+    case Kind::kLeakyRelu: function_.alpha = spec.number("alpha", 0.01F); break;
+    case Kind::kSwish: function_.alpha = spec.number("alpha", 1); break;
+    case Kind::kHardSigmoid: function_ = {kind, spec.number("alpha", 0.2F), spec.number("beta", 0.5F)}; break;
+    case Kind::kHardSwish: function_ = {kind, 1.0F / 6, 0.5F}; break;
+    default: break;
   }
 }
+
+Activation::Activation(NodeSpec& spec) : function_(read_fused_activation(spec)) {}
 
 void Activation::infer(ShapeContext& context) const {
   const bool takes_integers = function_.kind == Kind::kRelu || function_.kind == Kind::kErf;
@@ -40,6 +49,27 @@ void apply_activation(const Parallel& parallel, const kernels::Unary& function, 
   }
 }
 
+Edge* activate(Builder& builder, const kernels::Unary& function, Edge* x) {
+  if (function.kind == Kind::kIdentity) return x;
+  Attributes attributes;
+  write_fused_activation(function, attributes);
+  return builder.node(kTenonDomain, "Activation", {x}, attributes)[0];
+}
+
+kernels::Unary named_activation(std::string_view op_type, float alpha, float beta) {
+  constexpr std::array<std::pair<std::string_view, Kind>, 7> kKinds = {{{"", Kind::kIdentity},
+                                                                        {"Relu", Kind::kRelu},
+                                                                        {"Clip", Kind::kClip},
+                                                                        {"LeakyRelu", Kind::kLeakyRelu},
+                                                                        {"HardSigmoid", Kind::kHardSigmoid},
+                                                                        {"Sigmoid", Kind::kSigmoid},
+                                                                        {"Tanh", Kind::kTanh}}};
+  for (const auto& [name, kind] : kKinds) {
+    if (name == op_type) return {kind, alpha, beta};
+  }
+  fail(ErrorCode::kUnsupported, "the fused activation {} is not supported", quote(op_type));
+}
+
 kernels::Unary read_fused_activation(NodeSpec& spec) {
   const int64_t kind = spec.integer("activation", 0);
   require(kind >= 0 && kind <= static_cast<int64_t>(Kind::kSqrt), "there is no activation {}", kind);
@@ -56,8 +86,15 @@ void add_activation(Registry& registry) {
   registry.add<Activation, Kind::kErf>("Erf", {.since = 9});
   registry.add<Activation, Kind::kExp>("Exp");
   registry.add<Activation, Kind::kGelu>("Gelu", {.since = 20});
+  registry.add<Activation, Kind::kHardSigmoid>("HardSigmoid");
+  registry.add<Activation, Kind::kHardSwish>("HardSwish", {.since = 14});
+  registry.add<Activation, Kind::kLeakyRelu>("LeakyRelu");
   registry.add<Activation, Kind::kRelu>("Relu");
+  registry.add<Activation, Kind::kSigmoid>("Sigmoid");
   registry.add<Activation, Kind::kSqrt>("Sqrt");
+  registry.add<Activation, Kind::kSwish>("Swish", {.since = 24});
+  registry.add<Activation, Kind::kTanh>("Tanh");
+  registry.add<Activation>("Activation", {.domain = kTenonDomain});
 }
 
 }  // namespace tenon::core

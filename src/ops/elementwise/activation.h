@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/operator.h"
+#include "graph/builder.h"
 #include "kernels/elementwise.h"
 
 namespace tenon::core {
@@ -10,6 +10,8 @@ class Activation final : public Operator {
  public:
   /// Reads the attributes that a function of this kind has.
   Activation(NodeSpec& spec, kernels::Unary::Kind kind);
+  /// Reads those of a fused activation.
+  explicit Activation(NodeSpec& spec);
 
   const kernels::Unary& function() const { return function_; }
 
@@ -22,6 +24,12 @@ class Activation final : public Operator {
 
 /// Fills `y`, which has the shape and type of `x` and may share its buffer.
 void apply_activation(const Parallel& parallel, const kernels::Unary& function, const Tensor& x, Tensor& y);
+
+/// A node that applies the function, unless that is the identity.
+Edge* activate(Builder& builder, const kernels::Unary& function, Edge* x);
+
+/// The activation that ONNX Runtime's fused operators name, or none for an empty name.
+kernels::Unary named_activation(std::string_view op_type, float alpha, float beta);
 
 // How Tenon's fused operators carry an activation in their attributes.
 kernels::Unary read_fused_activation(NodeSpec& spec);

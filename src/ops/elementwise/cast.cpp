@@ -36,12 +36,8 @@ class Cast final : public Operator {
     const Tensor& x = context.input(0);
     if (x.type() == to_) {
       context.output_view(0, x);
-    } else if (to_ == kString) {
-      print_numbers(context, x, context.output(0));
-    } else if (x.type() == kString) {
-      parse_numbers(x, context.output(0), options_);
     } else {
-      convert_into(context.parallel(), x, context.output(0), options_);
+      cast_into(context, x, context.output(0), options_);
     }
   }
 
@@ -50,8 +46,25 @@ class Cast final : public Operator {
   ConvertOptions options_;
 };
 
+class CastLike final : public ExpandedOperator {
+ public:
+  explicit CastLike(NodeSpec& spec) : options_(spec.pass_on({"saturate", "round_mode"})) {}
+
+ private:
+  void build(Expansion& expansion) const override {
+    Attributes attributes = options_;
+    attributes["to"] = static_cast<int64_t>(expansion.shapes().type(1));
+    expansion.set_output(0, expansion.op("Cast", {expansion.input(0)}, attributes));
+  }
+
+  Attributes options_;
+};
+
 }  // namespace
 
-void add_cast(Registry& registry) { registry.add<Cast>("Cast", {.since = 6}); }
+void add_cast(Registry& registry) {
+  registry.add<Cast>("Cast", {.since = 6});
+  registry.add<CastLike>("CastLike", {.since = 15, .inputs = 2});
+}
 
 }  // namespace tenon::core

@@ -43,8 +43,6 @@ std::string_view without_padding(std::string_view digits) {
   return digits;
 }
 
-}  // namespace
-
 void print_numbers(RunContext& context, const Tensor& numbers, Tensor& strings) {
   const Tensor wide = widened(context, numbers);
   visit_arithmetic(wide.type(), [&]<typename T>() {
@@ -65,6 +63,18 @@ void parse_numbers(const Tensor& strings, Tensor& numbers, ConvertOptions option
                         parse_whole<double>(digits, type, target, options);
     if (!parsed) fail(ErrorCode::kInvalidArgument, "cannot read {} as a number", quote(string));
     target += numbers.element_size();
+  }
+}
+
+}  // namespace
+
+void cast_into(RunContext& context, const Tensor& source, Tensor& target, ConvertOptions options) {
+  if ((source.type() == kString) == (target.type() == kString)) {
+    convert_into(context.parallel(), source, target, options);
+  } else if (target.type() == kString) {
+    print_numbers(context, source, target);
+  } else {
+    parse_numbers(source, target, options);
   }
 }
 

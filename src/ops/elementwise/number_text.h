@@ -5,12 +5,9 @@
 
 namespace tenon::core {
 
-// Casts between numbers and strings, in any locale. The tensors have one shape.
-
-/// Floats get the shortest digits that read back the same, and "NaN", "INF" or "-INF".
-void print_numbers(RunContext& context, const Tensor& numbers, Tensor& strings);
-
-/// Throws kInvalidArgument for a string that is not a number.
-void parse_numbers(const Tensor& strings, Tensor& numbers, ConvertOptions options);
+/// Converts between any two types, in any locale. The tensors have one shape. A float is printed with the
+/// shortest digits that read back the same, or as "NaN", "INF" or "-INF". A string that is not a number
+/// throws.
+void cast_into(RunContext& context, const Tensor& source, Tensor& target, ConvertOptions options = {});
 
 }  // namespace tenon::core

@@ -29,6 +29,15 @@ struct Absolute {
   }
 };
 
+struct Signum {
+  static constexpr TypeSet kTypes = kNumericTypes;
+
+  template <typename T>
+  T operator()(T x) const {
+    return x > 0 ? T{1} : x == 0 || std::isnan(x) ? x : static_cast<T>(-1);
+  }
+};
+
 template <typename Function>
 class SignOperator final : public Operator {
  public:
@@ -50,6 +59,7 @@ class SignOperator final : public Operator {
 void add_sign(Registry& registry) {
   registry.add<SignOperator<Absolute>>("Abs");
   registry.add<SignOperator<Negate>>("Neg");
+  registry.add<SignOperator<Signum>>("Sign", {.since = 9});
 }
 
 }  // namespace tenon::core

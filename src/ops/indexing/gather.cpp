@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "graph/registry.h"
+#include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 
 namespace tenon::core {
@@ -31,30 +32,8 @@ class Gather final : public Operator {
   void run(RunContext& context) const override {
     const Tensor& data = context.input(0);
     const Tensor indices = converted(context, context.input(1), kInt64);
-    const int axis = resolve_axis(axis_, data.rank());
-    const AxisSplit from(data.shape(), axis);
-    const int64_t count = indices.size();
-    const auto* const index = indices.data<int64_t>();
-    Tensor& y = context.output(0);
-    const double row_nanoseconds = 2 + 0.1 * static_cast<double>(from.inner * data.element_size());
-    visit_size(data.element_size(), [&]<typename T>() {
-      context.parallel().for_ranges(
-          from.outer * count, row_nanoseconds, [&](int64_t begin, int64_t end, int) {
-            const T* table = data.data<T>() + begin / count * from.length * from.inner;
-            for (int64_t row = begin, i = begin % count; row < end; ++row) {
-              const T* const source = table + resolve_index(index[i], from.length, axis) * from.inner;
-              if (from.inner == 1) {
-                y.data<T>()[row] = *source;
-              } else {
-                std::copy_n(source, from.inner, y.data<T>() + row * from.inner);
-              }
-              if (++i == count) {
-                i = 0;
-                table += from.length * from.inner;
-              }
-            }
-          });
-    });
+    gather_slices(context.parallel(), resolve_axis(axis_, data.rank()), data, indices.elements<int64_t>(),
+                  context.output(0));
   }
 
  private:

@@ -1,5 +1,5 @@
 #include "graph/registry.h"
-#include "tensor/strided.h"
+#include "ops/common/slices.h"
 
 namespace tenon::core {
 namespace {
@@ -28,14 +28,11 @@ class Concat final : public Operator {
   void run(RunContext& context) const override {
     Tensor& y = context.output(0);
     const int axis = resolve_axis(axis_, y.rank());
-    const AxisSplit whole(y.shape(), axis);
-    std::byte* target = y.bytes();
+    int64_t filled = 0;
     for (int input = 0; input < context.input_count(); ++input) {
       const Tensor& x = context.input(input);
-      const int64_t width = x.dim(axis) * whole.inner;
-      copy_strided(context.parallel(), y.element_size(), {whole.outer, width}, x.bytes(), {width, 1}, target,
-                   {whole.length * whole.inner, 1});
-      target += width * y.element_size();
+      copy_slices(context.parallel(), axis, x, 0, y, filled, x.dim(axis));
+      filled += x.dim(axis);
     }
   }
 

@@ -33,8 +33,23 @@ class ShapeOf final : public Operator {
   int64_t end_;
 };
 
+class Size final : public Operator {
+ public:
+  void infer(ShapeContext& context) const override {
+    context.set_info(0, {.type = kInt64, .shape = Dims()});
+    context.set_contents(0, {product(context.shape(0))});
+  }
+
+  void run(RunContext& context) const override {
+    *context.output(0).data<int64_t>() = context.input(0).size();
+  }
+};
+
 }  // namespace
 
-void add_shape(Registry& registry) { registry.add<ShapeOf>("Shape"); }
+void add_shape(Registry& registry) {
+  registry.add<ShapeOf>("Shape");
+  registry.add<Size>("Size");
+}
 
 }  // namespace tenon::core

@@ -33,7 +33,8 @@ void Linear::infer(ShapeContext& context) const {
 }
 
 void Linear::pack(PackContext& context) {
-  if (context.constant(kWeights) == nullptr || context.constant(kWeights)->rank() != 2) return;
+  const Tensor* const given = context.constant(kWeights);
+  if (given == nullptr || given->rank() != 2 || given->type() != kFloat32) return;
   packed_ =
       context.pack(kWeights, is_transposed_ ? "transposed panels" : "panels", [&](const Tensor& weights) {
         const int64_t depth = weights.dim(is_transposed_ ? 1 : 0);

@@ -16,60 +16,26 @@ Sizes leading_axes(const Sizes& shape) {
   return shape.slice(0, std::max(shape.size() - 2, 0));
 }
 
-/// A product as a batch of plain ones.
-class Batch {
- public:
-  Batch(const Tensor& a, const Tensor& b)
-      : rows(a.rank() == 1 ? 1 : a.dim(-2)),
-        depth(a.dim(-1)),
-        columns(b.rank() == 1 ? 1 : b.dim(-1)),
-        walk_(walk_of(a, b)) {
-    // With one right operand the whole batch is a single taller product.
-    if (product(b.shape(), 0, b.rank() - 2) == 1) {
-      rows *= walk_.size();
-    } else {
-      count = walk_.size();
-    }
-  }
-
-  /// Where a product's operands start, in elements.
-  std::array<int64_t, 2> offsets(int64_t index) const {
-    std::array<int64_t, 2> result{};
-    walk_.for_runs(index, index + 1, [&](const auto& at, int64_t) {
-      result = {at[0] * rows * depth, at[1] * depth * columns};
-    });
-    return result;
-  }
-
-  int64_t count = 1;
-  int64_t rows;
-  int64_t depth;
-  int64_t columns;
-
- private:
-  static StridedWalk<2> walk_of(const Tensor& a, const Tensor& b) {
-    const Shape left = leading_axes(a.shape());
-    const Shape right = leading_axes(b.shape());
-    const Shape both = to_shape(broadcast(to_dims(left), to_dims(right)));
-    return {both, {broadcast_strides(left, both.size()), broadcast_strides(right, both.size())}};
-  }
-
-  StridedWalk<2> walk_;
-};
+StridedWalk<2> walk_of(const Tensor& a, const Tensor& b) {
+  const Shape left = leading_axes(a.shape());
+  const Shape right = leading_axes(b.shape());
+  const Shape both = to_shape(broadcast(to_dims(left), to_dims(right)));
+  return {both, {broadcast_strides(left, both.size()), broadcast_strides(right, both.size())}};
+}
 
 template <typename T>
-void multiply_plainly(const Parallel& parallel, const Batch& batch, const T* a, const T* b, T* y) {
+void multiply_plainly(const Parallel& parallel, const MatrixBatch& batch, const T* a, const T* b, T* y) {
   const int64_t depth = batch.depth;
   const int64_t columns = batch.columns;
   parallel.for_ranges(batch.count * batch.rows, 0.3 * static_cast<double>(depth * columns),
                       [&](int64_t begin, int64_t end, int) {
                         for (int64_t row = begin; row < end; ++row) {
-                          const auto [left, right] = batch.offsets(row / batch.rows);
+                          const auto [left, right] = batch.operands(row / batch.rows);
                           T* const sums = y + row * columns;
                           std::fill_n(sums, columns, 0);
                           for (int64_t k = 0; k < depth; ++k) {
-                            const T factor = a[left + row % batch.rows * depth + k];
-                            const T* const terms = b + right + k * columns;
+                            const T factor = a[(left * batch.rows + row % batch.rows) * depth + k];
+                            const T* const terms = b + (right * depth + k) * columns;
                             for (int64_t i = 0; i < columns; ++i)
                               sums[i] = wrapping_add(sums[i], wrapping_multiply(factor, terms[i]));
                           }
@@ -93,6 +59,24 @@ class MatMul final : public Operator {
 
 }  // namespace
 
+MatrixBatch::MatrixBatch(const Tensor& a, const Tensor& b, bool may_stack)
+    : rows(a.rank() == 1 ? 1 : a.dim(-2)),
+      depth(a.dim(-1)),
+      columns(b.rank() == 1 ? 1 : b.dim(-1)),
+      walk_(walk_of(a, b)) {
+  if (may_stack && product(b.shape(), 0, b.rank() - 2) == 1) {
+    rows *= walk_.size();
+  } else {
+    count = walk_.size();
+  }
+}
+
+std::array<int64_t, 2> MatrixBatch::operands(int64_t index) const {
+  std::array<int64_t, 2> result{};
+  walk_.for_runs(index, index + 1, [&](const auto& at, int64_t) { result = at; });
+  return result;
+}
+
 Dims matmul_shape(const Dims& a, const Dims& b) {
   bool fits = !a.empty() && !b.empty() && a.back().may_be(b[std::max(b.size() - 2, 0)]);
   for (int back = 3; back <= std::min(a.size(), b.size()); ++back) {
@@ -109,7 +93,7 @@ Dims matmul_shape(const Dims& a, const Dims& b) {
 
 void multiply_matrices(RunContext& context, const Tensor& a, const Tensor& b, Tensor& y) {
   if (y.size() == 0) return;
-  const Batch batch(a, b);
+  const MatrixBatch batch(a, b);
   if (y.type() != kFloat32) {
     visit_type<double, int32_t, int64_t, uint64_t>(y.type(), [&]<typename T>() {
       multiply_plainly(context.parallel(), batch, a.data<T>(), b.data<T>(), y.data<T>());
@@ -117,12 +101,12 @@ void multiply_matrices(RunContext& context, const Tensor& a, const Tensor& b, Te
     return;
   }
   kernels::gemm_batch(context.parallel(), context.scratch(), batch.count, [&](int64_t index) {
-    const auto [left, right] = batch.offsets(index);
+    const auto [left, right] = batch.operands(index);
     return kernels::Gemm{.rows = batch.rows,
                          .columns = batch.columns,
                          .depth = batch.depth,
-                         .a = {a.data<float>() + left, batch.depth},
-                         .b = {b.data<float>() + right, batch.columns},
+                         .a = {a.data<float>() + left * batch.rows * batch.depth, batch.depth},
+                         .b = {b.data<float>() + right * batch.depth * batch.columns, batch.columns},
                          .c = y.data<float>() + index * batch.rows * batch.columns,
                          .c_stride = batch.columns};
   });

@@ -2,6 +2,8 @@
 
 namespace tenon::core {
 
-void add_loss_family(Registry& /*registry*/) {}
+void add_likelihood(Registry& registry);
+
+void add_loss_family(Registry& registry) { add_likelihood(registry); }
 
 }  // namespace tenon::core

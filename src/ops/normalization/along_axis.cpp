@@ -31,4 +31,13 @@ void map_along_axis(RunContext& context, const AxisSplit& split, RowFunction fun
   transpose_into(context.parallel(), converted(context, y, input.type()), swap, context.output(0));
 }
 
+void map_as(RunContext& context, ElementType type, FunctionRef<void(const Tensor&, Tensor&)> fill) {
+  const Tensor& input = context.input(0);
+  if (input.type() == type && context.output_type(0) == type) {
+    fill(input, context.output_in_place(0, {0}));
+  } else {
+    compute_as(context, 0, type, [&](Tensor& y) { fill(converted(context, input, type), y); });
+  }
+}
+
 }  // namespace tenon::core

@@ -13,4 +13,7 @@ struct RowFunction {
 /// Makes output 0 from input 0, of any float type, by applying `function` along the middle axis of `split`.
 void map_along_axis(RunContext& context, const AxisSplit& split, RowFunction function);
 
+/// Has `fill(x, y)` make output 0 from input 0, with both in `type`. The two may share their elements.
+void map_as(RunContext& context, ElementType type, FunctionRef<void(const Tensor&, Tensor&)> fill);
+
 }  // namespace tenon::core

@@ -6,6 +6,7 @@
 #include "graph/registry.h"
 #include "kernels/rows.h"
 #include "ops/common/tensors.h"
+#include "ops/normalization/along_axis.h"
 
 namespace tenon::core {
 namespace {
@@ -13,14 +14,14 @@ namespace {
 /// A scale or a bias, as one row for all the rows of x or, if it varies between them, one for each.
 class RowParameter {
  public:
-  RowParameter(RunContext& context, int input, const Shape& x, int first_axis) {
+  RowParameter(RunContext& context, int input, ElementType type, const Shape& x, int first_axis) {
     if (!context.has_input(input)) return;
     const Tensor& given = context.input(input);
     const int own_outer_axes = given.rank() - (x.size() - first_axis);
     const bool varies = product(given.shape(), 0, own_outer_axes) != 1;
     const Tensor source =
         varies ? given : given.view(given.shape().slice(std::max(own_outer_axes, 0), given.rank()));
-    rows_ = expanded(context, widened(context, source), varies ? x : x.slice(first_axis, x.size()));
+    rows_ = expanded(context, converted(context, source, type), varies ? x : x.slice(first_axis, x.size()));
     stride_ = varies ? product(x, first_axis, x.size()) : 0;
   }
 
@@ -35,15 +36,19 @@ class RowParameter {
   int64_t stride_ = 0;
 };
 
-kernels::RowMoments normalize(float epsilon, const float* scale, const float* bias, const float* x, float* y,
-                              int64_t length) {
-  return kernels::normalize({.epsilon = epsilon, .scale = scale, .bias = bias}, x, y, length);
+}  // namespace
+
+template <>
+Moments RowNormalizer<float>::operator()(const float* x, float* y, int64_t length) const {
+  const kernels::RowMoments moments = kernels::normalize(
+      {.epsilon = epsilon, .centred = is_centred, .scale = scale, .bias = bias}, x, y, length);
+  return {moments.mean, moments.inverse_deviation};
 }
 
-kernels::RowMoments normalize(float epsilon, const double* scale, const double* bias, const double* x,
-                              double* y, int64_t length) {
+template <>
+Moments RowNormalizer<double>::operator()(const double* x, double* y, int64_t length) const {
   const auto size = static_cast<double>(length);
-  const double mean = std::accumulate(x, x + length, 0.0) / size;
+  const double mean = is_centred ? std::accumulate(x, x + length, 0.0) / size : 0;
   const double squares = std::accumulate(x, x + length, 0.0,
                                          [&](double sum, double v) { return sum + (v - mean) * (v - mean); });
   const double inverse_deviation = 1 / std::sqrt(squares / size + epsilon);
@@ -51,20 +56,20 @@ kernels::RowMoments normalize(float epsilon, const double* scale, const double* 
     y[i] = (x[i] - mean) * inverse_deviation * (scale != nullptr ? scale[i] : 1) +
            (bias != nullptr ? bias[i] : 0);
   }
-  return {static_cast<float>(mean), static_cast<float>(inverse_deviation)};
+  return {mean, inverse_deviation};
 }
 
-}  // namespace
-
-LayerNormalization::LayerNormalization(NodeSpec& spec)
-    : axis_(spec.integer("axis", -1)),
+LayerNormalization::LayerNormalization(NodeSpec& spec, bool is_centred)
+    : is_centred_(is_centred),
+      axis_(spec.integer("axis", -1)),
       epsilon_(spec.number("epsilon", 1e-5F)),
       moment_type_(spec.element_type("stash_type", kFloat32)) {
   require(kFloatTypes.contains(moment_type_), "stash_type must be {}, got {}", kFloatTypes, moment_type_);
 }
 
 void LayerNormalization::infer(ShapeContext& context) const {
-  context.set_type(0, context.common_type({}, kFloatTypes));
+  const ElementType type = is_centred_ ? context.common_type({}, kFloatTypes) : context.type(kX, kFloatTypes);
+  context.set_type(0, context.has_input(kScale) ? context.type(kScale, kFloatTypes) : type);
   for (const int output : {1, 2}) context.set_type(output, moment_type_);
   const Dims x = context.shape(kX);
   context.set_shape(0, x);
@@ -80,40 +85,38 @@ void LayerNormalization::run(RunContext& context) const {
   const int axis = first_axis(input.rank());
   const int64_t rows = product(input.shape(), 0, axis);
   const int64_t length = product(input.shape(), axis, input.rank());
-  const RowParameter scale(context, kScale, input.shape(), axis);
-  const RowParameter bias(context, kBias, input.shape(), axis);
-  const std::span<kernels::RowMoments> moments = context.scratch<kernels::RowMoments>(rows);
+  const ElementType wide = input.type() == kFloat64 ? kFloat64 : arithmetic_type(context.output_type(0));
+  const RowParameter scale(context, kScale, wide, input.shape(), axis);
+  const RowParameter bias(context, kBias, wide, input.shape(), axis);
+  const std::span<Moments> moments = context.scratch<Moments>(rows);
 
-  const auto fill = [&](const Tensor& x, Tensor& y) {
-    visit_float(x.type(), [&]<typename T>() {
+  map_as(context, wide, [&](const Tensor& x, Tensor& y) {
+    visit_float(wide, [&]<typename T>() {
       context.parallel().for_ranges(
           rows, 30 + 0.2 * static_cast<double>(length), [&](int64_t begin, int64_t end, int) {
             for (int64_t row = begin; row < end; ++row) {
-              moments[row] = normalize(epsilon_, scale.row<T>(row), bias.row<T>(row),
-                                       x.data<T>() + row * length, y.data<T>() + row * length, length);
+              const RowNormalizer<T> normalize{epsilon_, is_centred_, scale.row<T>(row), bias.row<T>(row)};
+              moments[row] = normalize(x.data<T>() + row * length, y.data<T>() + row * length, length);
             }
           });
     });
-  };
-  if (const ElementType wide = arithmetic_type(input.type()); wide == input.type()) {
-    fill(input, context.output_in_place(0, {kX}));
-  } else {
-    compute_as(context, 0, wide, [&](Tensor& y) { fill(widened(context, input), y); });
-  }
+  });
 
   for (const int output : {1, 2}) {
     if (!context.wants_output(output)) continue;
-    compute_as(context, output, kFloat32, [&](Tensor& y) {
-      std::ranges::transform(
-          moments, y.data<float>(),
-          output == 1 ? &kernels::RowMoments::mean : &kernels::RowMoments::inverse_deviation);
+    compute_as(context, output, kFloat64, [&](Tensor& y) {
+      std::ranges::transform(moments, y.data<double>(),
+                             output == 1 && is_centred_ ? &Moments::mean : &Moments::inverse_deviation);
     });
   }
 }
 
 void add_layer_normalization(Registry& registry) {
   // ONNX Runtime's optimizer wrote this operator into the standard's domain long before opset 17.
-  registry.add<LayerNormalization>("LayerNormalization", {.inputs = {1, 3}, .outputs = {1, 3}});
+  registry.add<LayerNormalization, true>("LayerNormalization", {.inputs = {1, 3}, .outputs = {1, 3}});
+  registry.add<LayerNormalization, false>("RMSNormalization", {.since = 23, .inputs = {1, 2}});
+  // ONNX Runtime's name for the same, also in the standard's domain.
+  registry.add<LayerNormalization, false>("SimplifiedLayerNormalization", {.inputs = 2, .outputs = {1, 2}});
 }
 
 }  // namespace tenon::core

@@ -4,12 +4,35 @@
 
 namespace tenon::core {
 
-/// The standard's operator, except that the scale may be absent, as it is while a fusion builds one up.
+struct Moments {
+  double mean;
+  double inverse_deviation;
+};
+
+/// y = (x - mean) / sqrt(variance + epsilon) * scale + bias, for one row of floats or doubles. The mean is
+/// taken as 0 unless `is_centred`. The scale and the bias may be null, and x and y one array.
+template <typename T>
+struct RowNormalizer {
+  Moments operator()(const T* x, T* y, int64_t length) const;
+
+  float epsilon;
+  bool is_centred = true;
+  const T* scale = nullptr;
+  const T* bias = nullptr;
+};
+
+template <>
+Moments RowNormalizer<float>::operator()(const float* x, float* y, int64_t length) const;
+template <>
+Moments RowNormalizer<double>::operator()(const double* x, double* y, int64_t length) const;
+
+/// The standard's operator or, if not centred, its RMSNormalization. The scale may be absent, as it is while
+/// a fusion builds one up.
 class LayerNormalization final : public Operator {
  public:
   enum Input : uint8_t { kX, kScale, kBias };
 
-  explicit LayerNormalization(NodeSpec& spec);
+  LayerNormalization(NodeSpec& spec, bool is_centred);
 
   /// The first of the axes that are normalized together.
   int first_axis(int rank) const { return resolve_axis(axis_, rank); }
@@ -18,6 +41,7 @@ class LayerNormalization final : public Operator {
   void run(RunContext& context) const override;
 
  private:
+  bool is_centred_;
   int64_t axis_;
   float epsilon_;
   ElementType moment_type_;

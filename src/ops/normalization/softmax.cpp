@@ -17,10 +17,54 @@ void softmax(const double* x, double* y, int64_t length) {
   for (int64_t i = 0; i < length; ++i) y[i] /= sum;
 }
 
+void log_softmax(const double* x, double* y, int64_t length) {
+  const double* const top = std::max_element(x, x + length);
+  const double largest = *top;
+  double rest = 0;
+  for (int64_t i = 0; i < length; ++i)
+    rest += x + i == top ? std::expm1(x[i] - largest) : std::exp(x[i] - largest);
+  const double log_sum = std::log1p(rest);
+  for (int64_t i = 0; i < length; ++i) y[i] = x[i] - largest - log_sum;
+}
+
+/// As in NumPy's argmax, the first NaN counts as the largest.
+template <typename T>
+void hardmax(const T* x, T* y, int64_t length) {
+  int64_t best = 0;
+  for (int64_t i = 1; i < length && !std::isnan(x[best]); ++i) {
+    if (!(x[i] <= x[best])) best = i;
+  }
+  std::fill_n(y, length, T{0});
+  y[best] = 1;
+}
+
+RowFunction row_function(Softmax::Kind kind) {
+  if (kind == Softmax::Kind::kHard) return {hardmax, hardmax};
+  if (kind == Softmax::Kind::kLog) return {kernels::log_softmax, log_softmax};
+  return {kernels::softmax, softmax};
+}
+
 }  // namespace
 
-Softmax::Softmax(NodeSpec& spec)
-    : joins_later_axes_(spec.opset() < 13), axis_(spec.integer("axis", joins_later_axes_ ? 1 : -1)) {}
+void softmax_rows(const Parallel& parallel, const Tensor& x, Tensor& y) {
+  if (x.size() == 0) return;
+  const int64_t length = x.dim(-1);
+  parallel.for_ranges(x.size() / length, static_cast<double>(20 + length),
+                      [&](int64_t begin, int64_t end, int) {
+                        for (int64_t at = begin * length; at < end * length; at += length) {
+                          if (x.type() == kFloat32) {
+                            kernels::softmax(x.data<float>() + at, y.data<float>() + at, length);
+                          } else {
+                            softmax(x.data<double>() + at, y.data<double>() + at, length);
+                          }
+                        }
+                      });
+}
+
+Softmax::Softmax(NodeSpec& spec, Kind kind)
+    : kind_(kind),
+      joins_later_axes_(spec.opset() < 13),
+      axis_(spec.integer("axis", joins_later_axes_ ? 1 : -1)) {}
 
 void Softmax::infer(ShapeContext& context) const {
   context.type(0, kFloatTypes);
@@ -32,9 +76,13 @@ void Softmax::run(RunContext& context) const {
   const Tensor& x = context.input(0);
   AxisSplit rows(x.shape(), resolve_axis(axis_, x.rank()));
   if (joins_later_axes_) rows.length *= std::exchange(rows.inner, 1);
-  map_along_axis(context, rows, {kernels::softmax, softmax});
+  map_along_axis(context, rows, row_function(kind_));
 }
 
-void add_softmax(Registry& registry) { registry.add<Softmax>("Softmax"); }
+void add_softmax(Registry& registry) {
+  registry.add<Softmax, Softmax::Kind::kPlain>("Softmax");
+  registry.add<Softmax, Softmax::Kind::kLog>("LogSoftmax");
+  registry.add<Softmax, Softmax::Kind::kHard>("Hardmax");
+}
 
 }  // namespace tenon::core

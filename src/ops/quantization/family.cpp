@@ -2,6 +2,22 @@
 
 namespace tenon::core {
 
-void add_quantization_family(Registry& /*registry*/) {}
+void add_bit_packing(Registry& registry);
+void add_dequantize_packed(Registry& registry);
+void add_integer_products(Registry& registry);
+void add_matmul_nbits(Registry& registry);
+void add_qlinear(Registry& registry);
+void add_quantize(Registry& registry);
+void add_scaled_products(Registry& registry);
+
+void add_quantization_family(Registry& registry) {
+  add_bit_packing(registry);
+  add_dequantize_packed(registry);
+  add_integer_products(registry);
+  add_matmul_nbits(registry);
+  add_qlinear(registry);
+  add_quantize(registry);
+  add_scaled_products(registry);
+}
 
 }  // namespace tenon::core

@@ -6,6 +6,7 @@
 #include "graph/registry.h"
 #include "ops/common/tensors.h"
 #include "ops/common/wrapping.h"
+#include "ops/elementwise/extremes.h"
 #include "ops/reduction/reduce_loops.h"
 
 namespace tenon::core {
@@ -28,7 +29,54 @@ struct Mean : Sum<T> {
   }
 };
 
-/// NaN wins, as in NumPy.
+template <typename T>
+struct Product : Sum<T> {
+  using State = typename Sum<T>::State;
+  static State start() { return 1; }
+  static State step(State state, T x) { return merge(state, x); }
+  static State merge(State a, State b) { return wrapping_multiply(a, b); }
+};
+
+template <typename T>
+struct SumOfSizes : Sum<T> {
+  using State = typename Sum<T>::State;
+  static State step(State state, State x) { return wrapping_add(state, x > 0 ? x : wrapping_negate(x)); }
+};
+
+template <typename T>
+struct SumOfSquares : Sum<T> {
+  using State = typename Sum<T>::State;
+  static State step(State state, State x) { return wrapping_add(state, wrapping_multiply(x, x)); }
+};
+
+template <typename T>
+struct Length : SumOfSquares<T> {
+  static T finish(double state, int64_t /*count*/) { return static_cast<T>(std::sqrt(state)); }
+};
+
+template <typename T>
+struct LogSum : Sum<T> {
+  static T finish(double state, int64_t /*count*/) { return static_cast<T>(std::log(state)); }
+};
+
+template <typename T>
+struct LogSumExp {
+  /// Stands for sum * exp(largest).
+  struct State {
+    double largest;
+    double sum;
+  };
+  static State start() { return {-INFINITY, 0}; }
+  static State step(State state, T x) { return merge(state, {x, 1}); }
+  [[gnu::noinline]] static State merge(State a, State b) {
+    if (b.largest > a.largest) std::swap(a, b);
+    return {a.largest, a.sum + b.sum * (a.largest == b.largest ? 1 : std::exp(b.largest - a.largest))};
+  }
+  static T finish(State state, int64_t /*count*/) {
+    return static_cast<T>(state.largest + std::log(state.sum));
+  }
+};
+
 template <typename T, bool kLargest>
 struct Extreme {
   using State = T;
@@ -38,7 +86,7 @@ struct Extreme {
     return kLargest ? Limits::lowest() : Limits::max();
   }
   static State step(State state, T x) { return merge(state, x); }
-  static State merge(State a, State b) { return (kLargest ? b > a : b < a) || std::isnan(b) ? b : a; }
+  static State merge(State a, State b) { return kLargest ? larger(a, b) : smaller(a, b); }
   static T finish(State state, int64_t /*count*/) { return state; }
 };
 
@@ -52,7 +100,43 @@ void fill_with_far_end(Tensor& y, bool is_lowest) {
     convert(kUint64, &end, y.type(), y.bytes() + i * y.element_size(), 1);
 }
 
+template <typename T>
+void reduce_as(const Parallel& parallel, Reduction reduction, const ReductionLayout& x, T* y) {
+  using enum Reduction;
+  if constexpr (std::floating_point<T>) {
+    if (reduction == kL2) return reduce<Length<T>>(parallel, x, y);
+    if (reduction == kLogSum) return reduce<LogSum<T>>(parallel, x, y);
+    if (reduction == kLogSumExp) return reduce<LogSumExp<T>>(parallel, x, y);
+  }
+  switch (reduction) {
+    case kMean: return reduce<Mean<T>>(parallel, x, y);
+    case kMax: return reduce<Extreme<T, true>>(parallel, x, y);
+    case kMin: return reduce<Extreme<T, false>>(parallel, x, y);
+    case kProduct: return reduce<Product<T>>(parallel, x, y);
+    case kL1: return reduce<SumOfSizes<T>>(parallel, x, y);
+    case kSumOfSquares: return reduce<SumOfSquares<T>>(parallel, x, y);
+    default: return reduce<Sum<T>>(parallel, x, y);
+  }
+}
+
 }  // namespace
+
+void reduce_into(RunContext& context, Reduction reduction, const Tensor& x, AxisSet axes, Tensor& y) {
+  using enum Reduction;
+  const bool is_integer = !kFloatTypes.contains(x.type());
+  if (is_integer && x.size() == 0 && (reduction == kMax || reduction == kMin)) {
+    fill_with_far_end(y, reduction == kMax);
+    return;
+  }
+  const bool needs_floats = reduction == kL2 || reduction == kLogSum || reduction == kLogSumExp;
+  const ReductionLayout layout(context, is_integer && needs_floats ? converted(context, x, kFloat64) : x,
+                               axes);
+  const bool is_narrower = layout.tensor.type() != y.type();
+  Tensor wide = is_narrower ? context.temporary(layout.tensor.type(), y.shape()) : y;
+  visit_arithmetic(wide.type(),
+                   [&]<typename T>() { reduce_as(context.parallel(), reduction, layout, wide.data<T>()); });
+  if (is_narrower) convert_into(context.parallel(), wide, y);
+}
 
 Reduce::Reduce(NodeSpec& spec, Reduction reduction)
     : reduction_(reduction),
@@ -73,27 +157,17 @@ void Reduce::infer(ShapeContext& context) const {
 }
 
 void Reduce::run(RunContext& context) const {
-  const Tensor& input = context.input(0);
-  const bool is_extreme = reduction_ == Reduction::kMax || reduction_ == Reduction::kMin;
-  if (is_extreme && input.size() == 0 && !kFloatTypes.contains(input.type())) {
-    fill_with_far_end(context.output(0), reduction_ == Reduction::kMax);
-    return;
-  }
-  const ReductionLayout x(context, input, axes(context.shapes()));
-  compute_as(context, 0, x.tensor.type(), [&](Tensor& y) {
-    visit_arithmetic(y.type(), [&]<typename T>() {
-      switch (reduction_) {
-        case Reduction::kSum: return reduce<Sum<T>>(context.parallel(), x, y.data<T>());
-        case Reduction::kMean: return reduce<Mean<T>>(context.parallel(), x, y.data<T>());
-        case Reduction::kMax: return reduce<Extreme<T, true>>(context.parallel(), x, y.data<T>());
-        case Reduction::kMin: return reduce<Extreme<T, false>>(context.parallel(), x, y.data<T>());
-      }
-    });
-  });
+  reduce_into(context, reduction_, context.input(0), axes(context.shapes()), context.output(0));
 }
 
 void add_reduce(Registry& registry) {
   constexpr Signature kSignature{.inputs = {1, 2}};
+  registry.add<Reduce, Reduction::kL1>("ReduceL1", kSignature);
+  registry.add<Reduce, Reduction::kL2>("ReduceL2", kSignature);
+  registry.add<Reduce, Reduction::kLogSum>("ReduceLogSum", kSignature);
+  registry.add<Reduce, Reduction::kLogSumExp>("ReduceLogSumExp", kSignature);
+  registry.add<Reduce, Reduction::kProduct>("ReduceProd", kSignature);
+  registry.add<Reduce, Reduction::kSumOfSquares>("ReduceSumSquare", kSignature);
   registry.add<Reduce, Reduction::kMax>("ReduceMax", kSignature);
   registry.add<Reduce, Reduction::kMean>("ReduceMean", kSignature);
   registry.add<Reduce, Reduction::kMin>("ReduceMin", kSignature);

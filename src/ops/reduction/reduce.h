@@ -5,7 +5,21 @@
 
 namespace tenon::core {
 
-enum class Reduction : uint8_t { kSum, kMean, kMax, kMin };
+enum class Reduction : uint8_t {
+  kSum,
+  kMean,
+  kMax,
+  kMin,
+  kProduct,
+  kL1,
+  kL2,
+  kSumOfSquares,
+  kLogSum,
+  kLogSumExp
+};
+
+/// Fills `y`, which has the type of `x` and an element for each place on the axes that are kept.
+void reduce_into(RunContext& context, Reduction reduction, const Tensor& x, AxisSet axes, Tensor& y);
 
 /// ReduceSum and its kin.
 class Reduce final : public Operator {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/gemm.h"
+
+namespace tenon::kernels {
+
+/// A right operand of few bits, dequantized one panel at a time: (code - zero point) * scale. Each array has
+/// a row of `columns` for each stretch of depth.
+class BlockQuantizedMatrix final : public PanelSource {
+ public:
+  struct Layout {
+    std::int64_t columns;
+    std::int64_t block_size;     ///< The depth that shares a scale.
+    int bits;                    ///< 2, 4 or 8.
+    const std::uint32_t* codes;  ///< Consecutive depths in each word, from its low bits up.
+    const float* scales;
+    const float* zero_points;  ///< Null for the middle of the codes' range.
+  };
+
+  explicit BlockQuantizedMatrix(const Layout& layout) : layout_(layout) {}
+
+  void pack(const Gemm& product, const PanelBounds& bounds, float* panel) const override;
+
+ private:
+  Layout layout_;
+};
+
+}  // namespace tenon::kernels

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/thread_pool.h"
+#include "memory/workspace.h"
+
+namespace tenon::kernels {
+
+/// A matrix of int8 or uint8 with any strides.
+struct ByteMatrix {
+  ByteMatrix transposed() const { return {data, column_stride, row_stride, is_signed}; }
+
+  const std::uint8_t* data = nullptr;
+  std::int64_t row_stride = 0;
+  std::int64_t column_stride = 1;
+  bool is_signed = false;
+};
+
+/// A number for each row or column or, with a step of 0, one for all. Without data they are 0.
+struct Offsets {
+  std::int32_t operator[](std::int64_t index) const { return data != nullptr ? data[index * step] : 0; }
+
+  const std::int32_t* data = nullptr;
+  std::int64_t step = 0;
+};
+
+/// C = (A - its rows' zero points) (B - its columns' zero points) + the rows' biases. It is exact on every
+/// CPU, and wraps around like int32.
+struct IntegerGemm {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t depth = 0;
+  ByteMatrix a;
+  ByteMatrix b;                            ///< Its data is not read if `packed_b` is set.
+  const std::int32_t* packed_b = nullptr;  ///< From pack_bytes.
+  Offsets a_zero_points;
+  Offsets b_zero_points;
+  Offsets row_biases;
+  std::int32_t* c = nullptr;  ///< Dense.
+};
+
+/// Words that a packed B takes.
+std::int64_t packed_words(std::int64_t depth, std::int64_t columns);
+
+void pack_bytes(const core::Parallel& parallel, ByteMatrix b, std::int64_t depth, std::int64_t columns,
+                std::int32_t* packed);
+
+void integer_gemm(const core::Parallel& parallel, core::Workspace& workspace, const IntegerGemm& product);
+
+}  // namespace tenon::kernels

@@ -1,0 +1,82 @@
+#include "graph/registry.h"
+#include "kernels/convolution.h"
+#include "ops/common/slices.h"
+#include "ops/common/tensors.h"
+#include "ops/convolution/window.h"
+
+namespace tenon::core {
+namespace {
+
+/// A depthwise convolution over time, which carries the samples that the next call needs.
+class CausalConv final : public Operator {
+ public:
+  explicit CausalConv(NodeSpec& spec)
+      : dilation_(spec.integer("dilation", 1)),
+        activation_{
+            spec.choice<Kind>("activation",
+                              {{"none", Kind::kIdentity}, {"silu", Kind::kSwish}, {"swish", Kind::kSwish}}),
+            1} {
+    require(dilation_ >= 1 && dilation_ <= Window::kLargest, "the dilation must be from 1 to {}, got {}",
+            Window::kLargest, dilation_);
+  }
+
+  void infer(ShapeContext& context) const override {
+    const ElementType type = context.common_type({}, {kFloat32, kFloat16, kBfloat16});
+    for (const int output : {0, 1}) context.set_type(output, type);
+    const Dims x = context.shape(kX, 3);
+    context.require_shape(kWeights, {x[1], 1, Dim::unknown()});
+    const Dims state = resized(x, 2, (context.shape(kWeights)[2] - 1) * dilation_);
+    context.set_shape(0, x);
+    context.set_shape(1, state);
+    if (context.has_input(kBias)) context.require_shape(kBias, {x[1]});
+    if (context.has_input(kState)) context.require_shape(kState, state);
+  }
+
+  void run(RunContext& context) const override {
+    const Parallel& parallel = context.parallel();
+    const Tensor& x = context.input(kX);
+    const int64_t length = x.dim(2);
+    const int64_t history = context.output_shape(1)[2];
+    Tensor samples = context.temporary(x.type(), resized(x.shape(), 2, history + length));
+    samples.clear();
+    if (context.has_input(kState)) copy_slices(parallel, 2, context.input(kState), 0, samples, 0, history);
+    copy_slices(parallel, 2, x, 0, samples, history, length);
+    copy_slices(parallel, 2, samples, length, context.output(1), 0, history);
+
+    const Tensor wide = widened(context, samples);
+    const Tensor weights = widened(context, context.input(kWeights));
+    const Tensor bias = context.has_input(kBias) ? widened(context, context.input(kBias)) : Tensor();
+    compute_as(context, 0, kFloat32, [&](Tensor& y) {
+      if (y.size() == 0) return;
+      kernels::convolve(parallel, context.scratch(),
+                        {.batch = x.dim(0),
+                         .groups = x.dim(1),
+                         .inputs = 1,
+                         .outputs = 1,
+                         .axes = {{.input = history + length,
+                                   .output = length,
+                                   .kernel = weights.dim(2),
+                                   .dilation = dilation_}},
+                         .x = wide.data<float>(),
+                         .weights = weights.data<float>(),
+                         .bias = bias.data<float>(),
+                         .activation = activation_,
+                         .y = y.data<float>()});
+    });
+  }
+
+ private:
+  using Kind = kernels::Unary::Kind;
+  enum Input : uint8_t { kX, kWeights, kBias, kState };
+
+  int64_t dilation_;
+  kernels::Unary activation_;
+};
+
+}  // namespace
+
+void add_causal_conv(Registry& registry) {
+  registry.add<CausalConv>("CausalConvWithState", {.since = 27, .inputs = {2, 4}, .outputs = 2});
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,129 @@
+// Operators that run a window backwards: each input is spread over the places that a convolution reads for
+// it.
+
+#include "graph/registry.h"
+#include "ops/common/tensors.h"
+#include "ops/convolution/conv.h"
+#include "ops/convolution/unfold.h"
+#include "ops/linalg/matmul.h"
+
+namespace tenon::core {
+namespace {
+
+class ConvTranspose final : public Operator {
+ public:
+  explicit ConvTranspose(NodeSpec& spec)
+      : window_(spec),
+        groups_(read_groups(spec)),
+        output_padding_(read_axis_sizes(spec, "output_padding", 0)),
+        output_sizes_(read_axis_sizes(spec, "output_shape", 1)) {}
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.common_type({}, kFloatTypes));
+    const Dims x = context.shape(kX);
+    const Dims weights = context.shape(kWeights, x.size());
+    const Dims input = spatial_sizes(x);
+    const Dim channels = unify(x[1], weights[0], "the channels of the input and the weights");
+    require(channels.may_be(channels / groups_ * groups_), "{} channels do not split into {} groups",
+            channels, groups_);
+    Dims shape{x[0], weights[1] * groups_};
+    if (context.has_input(kBias)) context.require_shape(kBias, {shape[1]});
+    shape.append(Dims::filled(input.size(), Dim::unknown()));
+    context.set_shape(0, shape);
+    for (int at = 2; const WindowAxis& axis : axes(context)) shape[at++] = axis.input;
+    context.set_shape(0, shape);
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor x = widened(context, context.input(kX));
+    const Tensor weights = widened(context, context.input(kWeights));
+    const PlaneRuns runs(context, axes(context.shapes()));
+    const int64_t depth = x.dim(1) / groups_;
+    const int64_t rows = weights.dim(1) * runs.taps;
+    Tensor columns = context.temporary(x.type(), {x.dim(0), groups_, rows, runs.output_size});
+    multiply_matrices(context, transposed(context, weights.view({groups_, depth, rows}), {0, 2, 1}),
+                      x.view({x.dim(0), groups_, depth, runs.output_size}), columns);
+    compute_as(context, 0, x.type(), [&](Tensor& y) {
+      fold_into(context.parallel(), runs, columns, y);
+      add_channel_bias(context, kBias, y);
+    });
+  }
+
+ private:
+  enum Input : uint8_t { kX, kWeights, kBias };
+
+  /// Those of the convolution that this is the transpose of, so their `input` is this operator's output.
+  WindowAxes axes(const ShapeContext& context) const {
+    const Shape input = to_shape(spatial_sizes(context.shape(kX)));
+    const Dims kernel = spatial_sizes(context.shape(kWeights));
+    const int rank = input.size();
+    window_.check(rank, kernel);
+    // Some exporters put the batch and the channels in output_shape too.
+    require((output_padding_.empty() || output_padding_.size() == rank) &&
+                (output_sizes_.empty() || output_sizes_.size() == rank || output_sizes_.size() == rank + 2),
+            "output_padding and output_shape must have an entry for each of {} spatial axes", rank);
+    const bool is_upper = window_.auto_pad() == Window::AutoPad::kSameUpper;
+    WindowAxes result;
+    for (int at = 0; at < rank; ++at) {
+      WindowAxis axis = window_.stated_axis(at, kernel[at].value());
+      axis.output = input[at];
+      const int64_t full = (Dim(axis.output - 1) * axis.stride + axis.extent() +
+                            (output_padding_.empty() ? 0 : output_padding_[at]))
+                               .value();
+      axis.input = full - axis.pad_begin - axis.pad_end;
+      if (!output_sizes_.empty() || is_upper || window_.auto_pad() == Window::AutoPad::kSameLower) {
+        axis.input = output_sizes_.empty() ? checked_multiply(axis.output, axis.stride)
+                                           : output_sizes_[output_sizes_.size() - rank + at];
+        const int64_t total = std::max<int64_t>(full - axis.input, 0);
+        axis.pad_begin = is_upper ? total / 2 : total - total / 2;
+      }
+      result.push_back(axis);
+    }
+    return result;
+  }
+
+  Window window_;
+  int64_t groups_;
+  Shape output_padding_;
+  Shape output_sizes_;
+};
+
+class Col2Im final : public Operator {
+ public:
+  explicit Col2Im(NodeSpec& spec) : window_(spec) {}
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.type(kColumns, kNumericTypes | TypeSet{kBool}));
+    const Dims columns = context.shape(kColumns, 3);
+    const Dims image = context.dims(kImage);
+    const Dims block = context.dims(kBlock);
+    require(!image.empty(), "the image must have at least one axis");
+    const Dims positions = window_.output_sizes(image, block);
+    Dims shape{columns[0], columns[1] / product(block)};
+    require(columns[1].may_be(shape[1] * product(block)) && columns[2].may_be(product(positions)),
+            "shape {} does not hold blocks of {} at {} positions", columns, block, positions);
+    shape.append(image);
+    context.set_shape(0, shape);
+  }
+
+  void run(RunContext& context) const override {
+    const PlaneRuns runs(context, window_.axes(context.shapes().ints(kImage), context.shapes().ints(kBlock)));
+    const Tensor columns = widened(context, context.input(kColumns));
+    compute_as(context, 0, columns.type(),
+               [&](Tensor& y) { fold_into(context.parallel(), runs, columns, y); });
+  }
+
+ private:
+  enum Input : uint8_t { kColumns, kImage, kBlock };
+
+  Window window_;
+};
+
+}  // namespace
+
+void add_conv_transpose(Registry& registry) {
+  registry.add<ConvTranspose>("ConvTranspose", {.inputs = {2, 3}});
+  registry.add<Col2Im>("Col2Im", {.since = 18, .inputs = 3});
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,74 @@
+#include "graph/registry.h"
+#include "ops/common/slices.h"
+
+namespace tenon::core {
+namespace {
+
+class Split final : public Operator {
+ public:
+  explicit Split(NodeSpec& spec)
+      : axis_(spec.integer("axis", 0)), parts_(spec.output_count()), may_be_uneven_(spec.opset() >= 18) {
+    if (spec.opset() < 13) sizes_ = spec.get<Ints>("split");
+    const int64_t stated = spec.integer("num_outputs", parts_);
+    require(stated == parts_, "num_outputs is {}, but the node has {} outputs", stated, parts_);
+  }
+
+  void infer(ShapeContext& context) const override {
+    for (int part = 0; part < parts_; ++part) context.set_type(part, context.type(0));
+    const Dims x = context.shape(0);
+    const int axis = resolve_axis(axis_, x.size());
+    for (int part = 0; part < parts_; ++part) context.set_shape(part, resized(x, axis, Dim::unknown()));
+    const std::span<const int64_t> sizes = stated_sizes(context);
+    Dim total = 0;
+    for (int part = 0; part < parts_; ++part) {
+      const Dim size = sizes.empty() ? even_size(x[axis].value(), part) : sizes[part];
+      context.set_shape(part, resized(x, axis, size));
+      total = total + size;
+    }
+    require(total.may_be(x[axis]), "the parts add up to {}, but axis {} has size {}", total, axis, x[axis]);
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor& x = context.input(0);
+    const int axis = resolve_axis(axis_, x.rank());
+    int64_t first = 0;
+    for (int part = 0; part < parts_; ++part) {
+      const int64_t size = context.output_shape(part)[axis];
+      if (context.wants_output(part))
+        copy_slices(context.parallel(), axis, x, first, context.output(part), 0, size);
+      first += size;
+    }
+  }
+
+ private:
+  std::span<const int64_t> stated_sizes(const ShapeContext& context) const {
+    std::span<const int64_t> sizes = sizes_;
+    if (context.has_input(1)) {
+      context.type(1, {kInt64});
+      sizes = context.tensor(1).elements<int64_t>();
+    }
+    require(sizes.empty() || std::ssize(sizes) == parts_, "there are {} sizes for {} outputs", sizes.size(),
+            parts_);
+    return sizes;
+  }
+
+  int64_t even_size(int64_t length, int part) const {
+    require(may_be_uneven_ || length % parts_ == 0, "size {} does not split into {} equal parts", length,
+            parts_);
+    const int64_t step = divide_up(length, parts_);
+    return std::clamp<int64_t>(length - part * step, 0, step);
+  }
+
+  int64_t axis_;
+  int parts_;
+  bool may_be_uneven_;
+  Ints sizes_;
+};
+
+}  // namespace
+
+void add_split(Registry& registry) {
+  registry.add<Split>("Split", {.since = 2, .inputs = {1, 2}, .outputs = {1, Arity::kMany}});
+}
+
+}  // namespace tenon::core

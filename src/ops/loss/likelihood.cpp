@@ -1,0 +1,84 @@
+#include "ops/common/slices.h"
+#include "ops/common/tensors.h"
+#include "ops/common/wide_steps.h"
+
+namespace tenon::core {
+namespace {
+
+enum class LossReduction : uint8_t { kMean, kSum, kNone };
+
+class NegativeLogLikelihood final : public Operator {
+ public:
+  explicit NegativeLogLikelihood(NodeSpec& spec)
+      : reduction_(spec.choice<LossReduction>(
+            "reduction",
+            {{"mean", LossReduction::kMean}, {"sum", LossReduction::kSum}, {"none", LossReduction::kNone}})) {
+    if (const auto* const label = spec.find<int64_t>("ignore_index")) ignored_ = *label;
+  }
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.common_type({kScores, kWeights}, kFloatTypes));
+    context.type(kLabels, kIndexTypes);
+    const Dims scores = context.shape(kScores);
+    require(scores.size() >= 2, "the scores need a batch and classes, got shape {}", scores);
+    context.set_shape(0, reduction_ == LossReduction::kNone ? without_axis(scores, 1) : Dims());
+    context.require_shape(kLabels, without_axis(scores, 1));
+    if (context.has_input(kWeights)) context.require_shape(kWeights, {scores[1]});
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor scores = widened(context, context.input(kScores));
+    const Tensor labels = converted(context, context.input(kLabels), kInt64);
+    const Tensor weights =
+        context.has_input(kWeights) ? converted(context, context.input(kWeights), kFloat64) : Tensor();
+    const AxisSplit split(scores.shape(), 1);
+    compute_as(context, 0, kFloat64, [&](Tensor& y) {
+      y.clear();
+      double total_weight = 0;
+      for (int64_t i = 0; i < labels.size(); ++i) {
+        const int64_t label = labels.data<int64_t>()[i];
+        if (label == ignored_) continue;
+        require(label >= 0 && label < split.length, "label {} is out of range for {} classes", label,
+                split.length);
+        const int64_t at = (i / split.inner * split.length + label) * split.inner + i % split.inner;
+        const double score = scores.type() == kFloat32 ? scores.data<float>()[at] : scores.data<double>()[at];
+        const double weight = context.has_input(kWeights) ? weights.data<double>()[label] : 1;
+        y.data<double>()[reduction_ == LossReduction::kNone ? i : 0] -= weight * score;
+        total_weight += weight;
+      }
+      if (reduction_ == LossReduction::kMean) *y.data<double>() /= total_weight;
+    });
+  }
+
+ private:
+  enum Input : uint8_t { kScores, kLabels, kWeights };
+
+  LossReduction reduction_;
+  std::optional<int64_t> ignored_;
+};
+
+class SoftmaxCrossEntropy final : public ExpandedOperator {
+ public:
+  explicit SoftmaxCrossEntropy(NodeSpec& spec) : attributes_(spec.pass_on({"reduction", "ignore_index"})) {}
+
+ private:
+  void build(Expansion& e) const override {
+    const WideSteps wide(e, 0);
+    Edge* const log_probabilities = e.op("LogSoftmax", {wide.input(0)}, {{"axis", int64_t{1}}});
+    wide.set_output(
+        0, e.op("NegativeLogLikelihoodLoss", {log_probabilities, e.input(1), wide.input(2)}, attributes_));
+    wide.set_output(1, log_probabilities);
+  }
+
+  Attributes attributes_;
+};
+
+}  // namespace
+
+void add_likelihood(Registry& registry) {
+  registry.add<NegativeLogLikelihood>("NegativeLogLikelihoodLoss", {.since = 12, .inputs = {2, 3}});
+  registry.add<SoftmaxCrossEntropy>("SoftmaxCrossEntropyLoss",
+                                    {.since = 12, .inputs = {2, 3}, .outputs = {1, 2}});
+}
+
+}  // namespace tenon::core

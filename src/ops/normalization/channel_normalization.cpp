@@ -1,0 +1,272 @@
+// Normalizations of a tensor whose axes are the batch, the channels, and any others.
+
+#include <cmath>
+
+#include "graph/registry.h"
+#include "ops/common/tensors.h"
+#include "ops/normalization/along_axis.h"
+#include "ops/normalization/layer_normalization.h"
+
+namespace tenon::core {
+namespace {
+
+Dims shape_with_channels(const ShapeContext& context) {
+  const Dims x = context.shape(0);
+  require(x.size() >= 2, "the input needs a batch and channels, got shape {}", x);
+  return x;
+}
+
+class BatchNormalization final : public Operator {
+ public:
+  explicit BatchNormalization(NodeSpec& spec)
+      : epsilon_(spec.number("epsilon", 1e-5F)),
+        momentum_(spec.number("momentum", 0.9F)),
+        is_spatial_(spec.opset() >= 9 || spec.flag("spatial", true)),
+        is_training_(spec.opset() >= 14  ? spec.flag("training_mode", false)
+                     : spec.opset() >= 7 ? spec.output_count() > 1
+                                         : !spec.flag("is_test", false)) {
+    const int most_outputs = !is_training_ ? 1 : spec.opset() >= 14 ? 3 : 5;
+    require(spec.output_count() <= most_outputs, "there are at most {} outputs in this mode, got {}",
+            most_outputs, spec.output_count());
+  }
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.type(kX, kFloatTypes));
+    context.common_type({kScale, kBias}, kFloatTypes);
+    const ElementType moment_type = context.common_type({kMean, kVariance}, kFloatTypes);
+    for (int output = 1; output < context.output_count(); ++output) context.set_type(output, moment_type);
+    const Dims x = context.shape(kX);
+    require(!x.empty(), "the input must not be a scalar");
+    context.set_shape(0, x);
+    const Dims channels = x.size() == 1 ? Dims{1} : x.slice(1, is_spatial_ ? 2 : x.size());
+    for (int output = 1; output < context.output_count(); ++output) context.set_shape(output, channels);
+    for (const int input : {kScale, kBias, kMean, kVariance}) context.require_shape(input, channels);
+  }
+
+  void run(RunContext& context) const override {
+    const Shape& shape = context.input(kX).shape();
+    const int64_t channels = context.input(kMean).size();
+    const int64_t inner = is_spatial_ ? product(shape, 2, shape.size()) : 1;
+    const AxisSplit split({shape[0], channels, inner}, 1);
+    map_as(context, arithmetic_type(context.output_type(0)), [&](const Tensor& x, Tensor& y) {
+      visit_float(x.type(), [&]<typename T>() {
+        const auto [mean, variance] =
+            is_training_ ? measure(context, split, x.data<T>())
+                         : Statistics{as_doubles(context, kMean), as_doubles(context, kVariance)};
+        if (y.size() != 0) rescale(context, split, mean, variance, x.data<T>(), y.data<T>());
+        if (is_training_) write_statistics(context, {mean, variance});
+      });
+    });
+  }
+
+ private:
+  enum Input : uint8_t { kX, kScale, kBias, kMean, kVariance };
+
+  /// The channels' means and variances, in float64.
+  using Statistics = std::array<Tensor, 2>;
+
+  static Tensor as_doubles(RunContext& context, int input) {
+    return converted(context, context.input(input), kFloat64);
+  }
+
+  template <typename T>
+  static Statistics measure(RunContext& context, const AxisSplit& split, const T* x) {
+    Statistics found{context.temporary(kFloat64, {split.length}),
+                     context.temporary(kFloat64, {split.length})};
+    const auto count = static_cast<double>(split.outer * split.inner);
+    const auto average = [&](int64_t channel, const auto& term) {
+      double sum = 0;
+      for (int64_t item = 0; item < split.outer && split.inner != 0; ++item) {
+        const T* const plane = x + (item * split.length + channel) * split.inner;
+        for (int64_t i = 0; i < split.inner; ++i) sum += term(plane[i]);
+      }
+      return sum / count;
+    };
+    context.parallel().for_ranges(split.length, 10 + 2 * count, [&](int64_t begin, int64_t end, int) {
+      for (int64_t channel = begin; channel < end; ++channel) {
+        const double mean = found[0].data<double>()[channel] = average(channel, [](double v) { return v; });
+        found[1].data<double>()[channel] =
+            average(channel, [=](double v) { return (v - mean) * (v - mean); });
+      }
+    });
+    return found;
+  }
+
+  template <typename T>
+  void rescale(RunContext& context, const AxisSplit& split, const Tensor& mean, const Tensor& variance,
+               const T* x, T* y) const {
+    const Tensor scale = as_doubles(context, kScale);
+    const Tensor biases = converted(context, context.input(kBias), kElementTypeOf<T>);
+    const Tensor centres = converted(context, mean, kElementTypeOf<T>);
+    const T* const bias = biases.data<T>();
+    const T* const centre = centres.data<T>();
+    T* const factor = context.scratch<T>(split.length).data();
+    for (int64_t c = 0; c < split.length; ++c)
+      factor[c] = static_cast<T>(scale.data<double>()[c] / std::sqrt(variance.data<double>()[c] + epsilon_));
+
+    // A run is the channels of one item if there are no later axes, and otherwise one channel's plane.
+    const int64_t length = split.inner == 1 ? split.length : split.inner;
+    const int64_t runs = split.inner == 1 ? split.outer : split.outer * split.length;
+    context.parallel().for_ranges(
+        runs, 5 + 0.2 * static_cast<double>(length), [&](int64_t begin, int64_t end, int) {
+          for (int64_t run = begin; run < end; ++run) {
+            const T* const from = x + run * length;
+            T* const to = y + run * length;
+            if (split.inner == 1) {
+              for (int64_t c = 0; c < length; ++c) to[c] = (from[c] - centre[c]) * factor[c] + bias[c];
+            } else {
+              const int64_t c = run % split.length;
+              std::transform(from, from + length, to,
+                             [m = centre[c], a = factor[c], b = bias[c]](T v) { return (v - m) * a + b; });
+            }
+          }
+        });
+  }
+
+  /// The running mean and variance and then, before opset 14, those of this batch.
+  void write_statistics(RunContext& context, const Statistics& batch) const {
+    for (int output = 1; output < context.output_count(); ++output) {
+      if (!context.wants_output(output)) continue;
+      const int which = (output - 1) % 2;
+      const Tensor running = as_doubles(context, kMean + which);
+      compute_as(context, output, kFloat64, [&](Tensor& y) {
+        for (int64_t c = 0; c < y.size(); ++c) {
+          const double now = batch.at(which).data<double>()[c];
+          y.data<double>()[c] = output > 2 ? now : now + (running.data<double>()[c] - now) * momentum_;
+        }
+      });
+    }
+  }
+
+  float epsilon_;
+  float momentum_;
+  bool is_spatial_;  // false gives each place in a channel statistics of its own
+  bool is_training_;
+};
+
+/// Also InstanceNormalization, which has a group for each channel.
+class GroupNormalization final : public Operator {
+ public:
+  GroupNormalization(NodeSpec& spec, bool is_grouped)
+      : epsilon_(spec.number("epsilon", 1e-5F)), scales_groups_(is_grouped && spec.opset() < 21) {
+    if (!is_grouped) return;
+    groups_ = spec.required<int64_t>("num_groups");
+    require(groups_ > 0, "num_groups must be positive, got {}", groups_);
+    spec.ignore("stash_type");  // the statistics are never narrower than float32 or than the input
+  }
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.common_type({}, kFloatTypes));
+    const Dims x = shape_with_channels(context);
+    context.set_shape(0, x);
+    for (const int input : {1, 2}) context.require_shape(input, {scales_groups_ ? groups_ : x[1]});
+    require(groups_ == 0 || x[1].value() % groups_ == 0, "{} channels do not divide into {} groups", x[1],
+            groups_);
+  }
+
+  void run(RunContext& context) const override {
+    const AxisSplit split(context.input(0).shape(), 1);
+    const int64_t groups = groups_ == 0 ? split.length : groups_;
+    const int64_t parts = scales_groups_ ? 1 : split.length / groups;
+    const int64_t length = split.length / groups * split.inner;
+    const int64_t part_length = length / parts;
+    const Tensor scale = widened(context, context.input(1));
+    const Tensor bias = widened(context, context.input(2));
+    map_as(context, scale.type(), [&](const Tensor& x, Tensor& y) {
+      visit_float(x.type(), [&]<typename T>() {
+        const auto normalize_group = [&](int64_t index) {
+          T* to = y.data<T>() + index * length;
+          RowNormalizer<T>{epsilon_}(x.data<T>() + index * length, to, length);
+          for (int64_t at = index % groups * parts, end = at + parts; at < end; ++at) {
+            to = std::transform(to, to + part_length, to,
+                                [a = scale.data<T>()[at], b = bias.data<T>()[at]](T v) { return v * a + b; });
+          }
+        };
+        context.parallel().for_ranges(split.outer * groups, 30 + 0.4 * static_cast<double>(length),
+                                      [&](int64_t begin, int64_t end, int) {
+                                        for (int64_t index = begin; index < end; ++index)
+                                          normalize_group(index);
+                                      });
+      });
+    });
+  }
+
+ private:
+  float epsilon_;
+  bool scales_groups_;  // rather than channels, as it did before opset 21
+  int64_t groups_ = 0;  // 0 for as many as there are channels
+};
+
+class LocalResponseNormalization final : public Operator {
+ public:
+  explicit LocalResponseNormalization(NodeSpec& spec)
+      : alpha_(spec.number("alpha", 1e-4F)),
+        beta_(spec.number("beta", kUsualBeta)),
+        bias_(spec.number("bias", 1)),
+        size_(spec.required<int64_t>("size")) {
+    require(size_ > 0, "size must be positive, got {}", size_);
+  }
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.type(0, kFloatTypes));
+    context.set_shape(0, shape_with_channels(context));
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor x = widened(context, context.input(0));
+    const AxisSplit split(x.shape(), 1);
+    const double cost = static_cast<double>(split.inner * (std::min(size_, split.length) + 20)) / 5;
+    compute_as(context, 0, x.type(), [&](Tensor& y) {
+      visit_float(x.type(), [&]<typename T>() {
+        context.parallel().for_ranges(split.outer * split.length, cost, [&](int64_t begin, int64_t end, int) {
+          for (int64_t plane = begin; plane < end; ++plane) {
+            normalize(split, plane % split.length, x.data<T>() + plane * split.inner,
+                      y.data<T>() + plane * split.inner);
+          }
+        });
+      });
+    });
+  }
+
+ private:
+  static constexpr float kUsualBeta = 0.75F;
+
+  /// `x` and `y` are the planes of `channel`.
+  template <typename T>
+  void normalize(const AxisSplit& split, int64_t channel, const T* x, T* y) const {
+    const int64_t count = split.inner;
+    std::fill_n(y, count, T{0});
+    const int64_t last = std::min(size_ / 2, split.length - 1 - channel);
+    for (int64_t offset = -std::min((size_ - 1) / 2, channel); offset <= last; ++offset) {
+      const T* const other = x + offset * count;
+      for (int64_t i = 0; i < count; ++i) y[i] += other[i] * other[i];
+    }
+    const T bias = bias_;
+    const T weight = alpha_ / static_cast<T>(size_);
+    if (beta_ != kUsualBeta) {
+      for (int64_t i = 0; i < count; ++i) y[i] = x[i] / std::pow(bias + weight * y[i], T{beta_});
+      return;
+    }
+    // Unlike a power, square roots are vector instructions.
+    for (int64_t i = 0; i < count; ++i) {
+      const T root = std::sqrt(bias + weight * y[i]);
+      y[i] = x[i] / (root * std::sqrt(root));
+    }
+  }
+
+  float alpha_;
+  float beta_;
+  float bias_;
+  int64_t size_;
+};
+
+}  // namespace
+
+void add_channel_normalization(Registry& registry) {
+  registry.add<BatchNormalization>("BatchNormalization", {.since = 6, .inputs = 5, .outputs = {1, 5}});
+  registry.add<GroupNormalization, true>("GroupNormalization", {.since = 18, .inputs = 3});
+  registry.add<GroupNormalization, false>("InstanceNormalization", {.since = 6, .inputs = 3});
+  registry.add<LocalResponseNormalization>("LRN");
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,127 @@
+// Normalizations that are other operators put together.
+
+#include "ops/common/wide_steps.h"
+
+namespace tenon::core {
+namespace {
+
+class MeanVarianceNormalization final : public ExpandedOperator {
+ public:
+  explicit MeanVarianceNormalization(NodeSpec& spec)
+      : axes_(spec.get<Ints>("axes", {0, 2, 3})),
+        epsilon_(spec.opset() >= 29 ? spec.number("epsilon", kDefaultEpsilon) : kDefaultEpsilon) {}
+
+ private:
+  static constexpr float kDefaultEpsilon = 1e-9F;
+
+  void build(Expansion& e) const override {
+    const WideSteps wide(e, 0);
+    Edge* const x = wide.input(0);
+    Edge* const axes = axes_.empty() ? nullptr : e.ints(axes_);
+    Edge* const centred = e.op("Sub", {x, e.op("ReduceMean", {x, axes})});
+    Edge* const deviation = e.op("Sqrt", {e.op("ReduceMean", {e.op("Mul", {centred, centred}), axes})});
+    wide.set_output(0, e.op("Div", {centred, e.op("Add", {deviation, e.scalar(wide.type(), epsilon_)})}));
+  }
+
+  Ints axes_;
+  float epsilon_;
+};
+
+/// The layer or RMS normalization of a sum.
+class SkipLayerNormalization final : public ExpandedOperator {
+ public:
+  SkipLayerNormalization(NodeSpec& spec, bool is_centred)
+      : is_centred_(is_centred), epsilon_(spec.number("epsilon", 1e-12F)) {}
+
+ private:
+  enum Output : uint8_t { kY, kMean, kInverseDeviation, kSum };
+
+  void build(Expansion& e) const override {
+    const WideSteps wide(e, 0);
+    // In this order, the product that makes the input can absorb both terms.
+    Edge* sum = wide.input(0);
+    if (Edge* const bias = wide.input(is_centred_ ? 4 : 3)) sum = e.op("Add", {sum, bias});
+    sum = e.op("Add", {sum, wide.input(1)});
+    wide.set_output(kSum, sum);
+
+    const bool wants_moments = e.is_output_read(kMean) || e.is_output_read(kInverseDeviation);
+    const std::vector<Edge*> results =
+        is_centred_ ? e.node(kOnnxDomain, "LayerNormalization", {sum, wide.input(2), wide.input(3)},
+                             {{"epsilon", epsilon_}}, wants_moments ? 3 : 1)
+                    : e.node(kOnnxDomain, "SimplifiedLayerNormalization", {sum, wide.input(2)},
+                             {{"epsilon", epsilon_}}, wants_moments ? 2 : 1);
+    wide.set_output(kY, results[0]);
+    if (!wants_moments) return;
+    e.set_output(kMean, is_centred_ ? results[1] : e.op("ConstantOfShape", {e.op("Shape", {results[1]})}));
+    e.set_output(kInverseDeviation, results.back());
+  }
+
+  bool is_centred_;
+  float epsilon_;
+};
+
+/// BERT's first layer: the normalized sum of the embeddings of words, positions and segments.
+class EmbedLayerNormalization final : public ExpandedOperator {
+ public:
+  explicit EmbedLayerNormalization(NodeSpec& spec) : epsilon_(spec.number("epsilon", 1e-12F)) {
+    spec.ignore("mask_index_type");  // only tells whether the second output is there
+  }
+
+ private:
+  enum Input : uint8_t {
+    kWords,
+    kSegments,
+    kWordTable,
+    kPositionTable,
+    kSegmentTable,
+    kScale,
+    kBias,
+    kMask,
+    kPositions
+  };
+  enum Output : uint8_t { kY, kLengths, kSum };
+
+  void build(Expansion& e) const override {
+    for (const int input : {kWordTable, kPositionTable, kScale, kBias})
+      require(e.input(input) != nullptr, "input {} is required", input);
+    require((e.input(kSegments) == nullptr) == (e.input(kSegmentTable) == nullptr),
+            "segment ids and their embeddings must be given together");
+    const WideSteps wide(e, kWordTable);
+    const auto embed = [&](int table, Edge* ids) {
+      return wide.widen(e.op("Gather", {e.input(table), ids}));
+    };
+
+    Edge* positions = e.input(kPositions);
+    if (positions == nullptr) {
+      Edge* const length = e.op("Gather", {e.op("Shape", {e.input(kWords)}), e.scalar(kInt64, 1)});
+      positions = e.op("Range", {e.scalar(kInt64, 0), length, e.scalar(kInt64, 1)});
+    }
+    Edge* sum = e.op("Add", {embed(kWordTable, e.input(kWords)), embed(kPositionTable, positions)});
+    if (e.input(kSegments) != nullptr) sum = e.op("Add", {sum, embed(kSegmentTable, e.input(kSegments))});
+    wide.set_output(kSum, sum);
+    wide.set_output(kY, e.op("LayerNormalization", {sum, wide.input(kScale), wide.input(kBias)},
+                             {{"epsilon", epsilon_}}));
+
+    if (!e.wants_output(kLengths)) return;
+    // Without a mask, ONNX Runtime gives lengths of 0.
+    Edge* const mask =
+        e.input(kMask) != nullptr ? e.input(kMask) : e.op("Sub", {e.input(kWords), e.input(kWords)});
+    e.set_output(kLengths, e.op("ReduceSum", {mask, e.ints({1})}, {{"keepdims", int64_t{0}}}));
+  }
+
+  float epsilon_;
+};
+
+}  // namespace
+
+void add_composed_normalization(Registry& registry) {
+  registry.add<MeanVarianceNormalization>("MeanVarianceNormalization", {.since = 9});
+  registry.add<SkipLayerNormalization, true>(
+      "SkipLayerNormalization", {.domain = kMicrosoftDomain, .inputs = {3, 5}, .outputs = {1, 4}});
+  registry.add<SkipLayerNormalization, false>(
+      "SkipSimplifiedLayerNormalization", {.domain = kMicrosoftDomain, .inputs = {3, 4}, .outputs = {1, 4}});
+  registry.add<EmbedLayerNormalization>("EmbedLayerNormalization",
+                                        {.domain = kMicrosoftDomain, .inputs = {1, 9}, .outputs = {1, 3}});
+}
+
+}  // namespace tenon::core

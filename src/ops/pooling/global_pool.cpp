@@ -1,0 +1,46 @@
+#include "graph/registry.h"
+#include "ops/pooling/norm_power.h"
+#include "ops/reduction/reduce.h"
+
+namespace tenon::core {
+namespace {
+
+class GlobalPool final : public Operator {
+ public:
+  GlobalPool(NodeSpec& spec, Reduction reduction) : reduction_(reduction) {
+    if (reduction == Reduction::kSum) power_.emplace(spec);
+  }
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, context.type(0, kFloatTypes));
+    Dims shape = context.shape(0);
+    require(shape.size() >= 2, "the input needs a batch and channels, got shape {}", shape);
+    std::fill(shape.begin() + 2, shape.end(), 1);
+    context.set_shape(0, shape);
+  }
+
+  void run(RunContext& context) const override {
+    const auto reduce_planes = [&](const Tensor& x, Tensor& y) {
+      reduce_into(context, reduction_, x.view({y.size(), x.size() / y.size()}), AxisSet().set(1), y);
+    };
+    if (power_) {
+      power_->norm(context, context.input(0), context.output(0), reduce_planes);
+    } else {
+      reduce_planes(context.input(0), context.output(0));
+    }
+  }
+
+ private:
+  Reduction reduction_;
+  std::optional<NormPower> power_;
+};
+
+}  // namespace
+
+void add_global_pool(Registry& registry) {
+  registry.add<GlobalPool, Reduction::kMean>("GlobalAveragePool");
+  registry.add<GlobalPool, Reduction::kSum>("GlobalLpPool", {.since = 2});
+  registry.add<GlobalPool, Reduction::kMax>("GlobalMaxPool");
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,195 @@
+#include "graph/registry.h"
+#include "kernels/convolution.h"
+#include "kernels/integer_gemm.h"
+#include "ops/common/slices.h"
+#include "ops/common/tensors.h"
+#include "ops/convolution/conv.h"
+#include "ops/convolution/unfold.h"
+#include "ops/elementwise/arithmetic.h"
+#include "ops/linalg/matmul.h"
+
+namespace tenon::core {
+namespace {
+
+constexpr TypeSet kByteTypes{kInt8, kUint8};
+
+kernels::ByteMatrix byte_matrix(const Tensor& tensor, int64_t offset, int64_t row_stride) {
+  return {tensor.buffer() ? tensor.data<uint8_t>() + offset : nullptr, row_stride, 1, tensor.type() == kInt8};
+}
+
+/// An optional input that has one number, or one for each row or column of a matrix or of each of a batch.
+class LineOffsets {
+ public:
+  LineOffsets(RunContext& context, int input) {
+    if (context.has_input(input)) values_ = converted(context, context.input(input), kInt32);
+  }
+
+  /// For the lines from `first` on, counted through all the matrices of the operand.
+  kernels::Offsets from(int64_t first) const {
+    if (values_.size() == 0) return {};
+    return {values_.data<int32_t>() + first % values_.size(), values_.size() == 1 ? 0 : 1};
+  }
+
+  bool varies() const { return values_.size() > 1; }
+
+ private:
+  Tensor values_;
+};
+
+class MatMulInteger final : public Operator {
+ public:
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, kInt32);
+    context.common_type({kA, kAZero}, kByteTypes);
+    context.common_type({kB, kBZero}, kByteTypes);
+    context.set_shape(0, matmul_shape(context.shape(kA), context.shape(kB)));
+    check_zero_point(context, kAZero, context.shape(kA), -1);
+    check_zero_point(context, kBZero, context.shape(kB), -2);
+  }
+
+  void pack(PackContext& context) override {
+    if (context.constant(kB) == nullptr || context.constant(kB)->rank() != 2) return;
+    packed_ = context.pack(kB, "byte panels", [&](const Tensor& b) {
+      Tensor panels = context.allocate(kInt32, {kernels::packed_words(b.dim(0), b.dim(1))});
+      kernels::pack_bytes(context.parallel(), byte_matrix(b, 0, b.dim(1)), b.dim(0), b.dim(1),
+                          panels.data<int32_t>());
+      return panels;
+    });
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor& a = context.input(kA);
+    const Tensor& b = context.input(kB);
+    const LineOffsets a_zero(context, kAZero);
+    const LineOffsets b_zero(context, kBZero);
+    const MatrixBatch batch(a, b, /*may_stack=*/!a_zero.varies());
+    auto* const y = context.output(0).data<int32_t>();
+    for (int64_t index = 0; index < batch.count; ++index) {
+      const auto [left, right] = batch.operands(index);
+      kernels::integer_gemm(context.parallel(), context.workspace(),
+                            {.rows = batch.rows,
+                             .columns = batch.columns,
+                             .depth = batch.depth,
+                             .a = byte_matrix(a, left * batch.rows * batch.depth, batch.depth),
+                             .b = byte_matrix(b, right * batch.depth * batch.columns, batch.columns),
+                             .packed_b = packed_.data<int32_t>(),
+                             .a_zero_points = a_zero.from(left * batch.rows),
+                             .b_zero_points = b_zero.from(right * batch.columns),
+                             .c = y + index * batch.rows * batch.columns});
+    }
+  }
+
+ private:
+  enum Input : uint8_t { kA, kB, kAZero, kBZero };
+
+  static void check_zero_point(const ShapeContext& context, int input, const Dims& operand, int depth_axis) {
+    if (!context.has_input(input) || product(context.shape(input)).value() == 1) return;
+    require(operand.size() >= 2, "input {} must have one element", input);
+    const Dims lines = resized(operand, operand.size() + depth_axis, 1);
+    context.require_shape(input, context.shape(input).size() == 1
+                                     ? Dims{product(lines, lines.size() - 2, lines.size())}
+                                     : lines);
+  }
+
+  Tensor packed_;
+};
+
+/// Tenon's own form has a fifth input: an int32 bias for each output channel.
+class ConvInteger final : public Operator {
+ public:
+  explicit ConvInteger(NodeSpec& spec) : window_(spec), groups_(read_groups(spec)) {}
+
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, kInt32);
+    context.common_type({kX, kXZero}, kByteTypes);
+    context.common_type({kWeights, kWeightsZero}, kByteTypes);
+    const Dims shape = window_.convolution_shape(context.shape(kX), context.shape(kWeights), groups_);
+    context.set_shape(0, shape);
+    require(!context.has_input(kXZero) || product(context.shape(kXZero)).may_be(1),
+            "the input's zero point must have one element");
+    if (context.has_input(kWeightsZero) && product(context.shape(kWeightsZero)).value() != 1)
+      context.require_shape(kWeightsZero, {shape[1]});
+    if (!context.has_input(kBias)) return;
+    context.type(kBias, {kInt32});
+    context.require_shape(kBias, {shape[1]});
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor& x = context.input(kX);
+    const Tensor& weights = context.input(kWeights);
+    const WindowAxes axes = window_.convolution_axes(x.shape(), weights.shape());
+    const int64_t depth = product(weights.shape(), 1, weights.rank());
+    // A float32 holds a sum of this many products of nine-bit numbers exactly.
+    constexpr int64_t kExactDepth = 256;
+    if (groups_ > 1 && depth <= kExactDepth) {
+      convolve_as_floats(context, axes);
+      return;
+    }
+    const LineOffsets x_zero(context, kXZero);
+    const LineOffsets weights_zero(context, kWeightsZero);
+    const LineOffsets bias(context, kBias);
+    const auto padding = static_cast<uint8_t>(x_zero.from(0)[0]);
+    const PlaneRuns runs(context, axes);
+    const int64_t outputs = weights.dim(0) / groups_;
+    auto* y = context.output(0).data<int32_t>();
+    for (int64_t item = 0; item < x.dim(0); ++item) {
+      const Tensor columns = unfolded(context, runs, sliced(context, x, 0, item, 1), x.dim(1), &padding);
+      for (int64_t group = 0; group < groups_; ++group, y += outputs * runs.output_size) {
+        kernels::integer_gemm(context.parallel(), context.workspace(),
+                              {.rows = outputs,
+                               .columns = runs.output_size,
+                               .depth = depth,
+                               .a = byte_matrix(weights, group * outputs * depth, depth),
+                               .b = byte_matrix(columns, group * depth * runs.output_size, runs.output_size),
+                               .a_zero_points = weights_zero.from(group * outputs),
+                               .b_zero_points = x_zero.from(0),
+                               .row_biases = bias.from(group * outputs),
+                               .c = y});
+      }
+    }
+  }
+
+ private:
+  enum Input : uint8_t { kX, kWeights, kXZero, kWeightsZero, kBias };
+
+  static Tensor centred_floats(RunContext& context, int input, int zero_point) {
+    Tensor floats = converted(context, context.input(input), kFloat32);
+    if (!context.has_input(zero_point)) return floats;
+    const Tensor zeros = converted(context, context.input(zero_point), kFloat32);
+    apply_arithmetic(context.parallel(), kernels::Binary::kSubtract, floats,
+                     zeros.view(resized(Shape::filled(floats.rank(), 1), 0, zeros.size())), floats);
+    return floats;
+  }
+
+  /// Small groups suit the float kernel for depthwise convolutions, and leave an integer tile nearly empty.
+  void convolve_as_floats(RunContext& context, const WindowAxes& axes) const {
+    const Tensor x = centred_floats(context, kX, kXZero);
+    const Tensor weights = centred_floats(context, kWeights, kWeightsZero);
+    Tensor sums = context.temporary(kFloat32, context.output_shape(0));
+    kernels::convolve(context.parallel(), context.scratch(),
+                      {.batch = x.dim(0),
+                       .groups = groups_,
+                       .inputs = weights.dim(1),
+                       .outputs = weights.dim(0) / groups_,
+                       .axes = axes,
+                       .x = x.data<float>(),
+                       .weights = weights.data<float>(),
+                       .y = sums.data<float>()});
+    Tensor& y = context.output(0);
+    convert_into(context.parallel(), sums, y);
+    add_channel_bias(context, kBias, y);
+  }
+
+  Window window_;
+  int64_t groups_;
+};
+
+}  // namespace
+
+void add_integer_products(Registry& registry) {
+  registry.add<ConvInteger>("ConvInteger", {.since = 10, .inputs = {2, 4}});
+  registry.add<ConvInteger>("ConvInteger", {.domain = kTenonDomain, .inputs = {2, 5}});
+  registry.add<MatMulInteger>("MatMulInteger", {.since = 10, .inputs = {2, 4}});
+}
+
+}  // namespace tenon::core

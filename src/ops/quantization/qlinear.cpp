@@ -1,0 +1,106 @@
+// ONNX Runtime's QLinear family: a float operator between dequantized inputs and a quantized output.
+
+#include "ops/common/wide_steps.h"
+
+namespace tenon::core {
+namespace {
+
+/// Each operand comes as three inputs: its values, its scale and its zero point.
+Edge* dequantized(Expansion& e, int first) {
+  return e.op("DequantizeLinear", {e.input(first), e.input(first + 1), e.input(first + 2)});
+}
+
+void set_quantized(Expansion& e, Edge* values, int scale, int typed_input) {
+  const auto type = static_cast<int64_t>(e.shapes().type(typed_input));
+  e.set_output(
+      0, e.op("QuantizeLinear", {values, e.input(scale), e.input(scale + 1)}, {{"output_dtype", type}}));
+}
+
+struct Wrapped {
+  std::string_view op_type;
+  int operands;
+};
+
+constexpr Wrapped kAdd{"Add", 2};
+constexpr Wrapped kMul{"Mul", 2};
+constexpr Wrapped kLeakyRelu{"LeakyRelu", 1};
+constexpr Wrapped kSigmoid{"Sigmoid", 1};
+constexpr Wrapped kAveragePool{"AveragePool", 1};
+constexpr Wrapped kGlobalAveragePool{"GlobalAveragePool", 1};
+
+class QLinear final : public ExpandedOperator {
+ public:
+  QLinear(NodeSpec& spec, const Wrapped* wrapped)
+      : wrapped_(*wrapped),
+        attributes_(spec.pass_on(
+            {"alpha", "auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads", "strides"})) {
+    if (spec.flag("channels_last", false)) fail(ErrorCode::kUnsupported, "channels_last is not supported");
+  }
+
+ private:
+  void build(Expansion& e) const override {
+    Edge* const second = wrapped_.operands == 2 ? dequantized(e, 3) : nullptr;
+    set_quantized(e, e.op(wrapped_.op_type, {dequantized(e, 0), second}, attributes_), 3 * wrapped_.operands,
+                  0);
+  }
+
+  Wrapped wrapped_;
+  Attributes attributes_;
+};
+
+class QLinearSoftmax final : public ExpandedOperator {
+ public:
+  explicit QLinearSoftmax(NodeSpec& spec)
+      : axis_(spec.integer("axis", -1)), joins_later_axes_(spec.required<int64_t>("opset") < 13) {}
+
+ private:
+  void build(Expansion& e) const override {
+    Edge* const x = dequantized(e, 0);
+    Edge* const y = joins_later_axes_
+                        ? e.op("Reshape", {e.op("Softmax", {e.op("Flatten", {x}, {{"axis", axis_}})}),
+                                           e.op("Shape", {x})})
+                        : e.op("Softmax", {x}, {{"axis", axis_}});
+    set_quantized(e, y, 3, 0);
+  }
+
+  int64_t axis_;
+  bool joins_later_axes_;
+};
+
+class QLinearConcat final : public ExpandedOperator {
+ public:
+  explicit QLinearConcat(NodeSpec& spec) : axis_(spec.required<int64_t>("axis")) {}
+
+ private:
+  void build(Expansion& e) const override {
+    std::vector<Edge*> parts;
+    for (int first = 2; first < e.input_count(); first += 3) parts.push_back(dequantized(e, first));
+    set_quantized(e, e.op("Concat", parts, {{"axis", axis_}}), 0, 2);
+  }
+
+  int64_t axis_;
+};
+
+class QLinearWhere final : public ExpandedOperator {
+  void build(Expansion& e) const override {
+    set_quantized(e, e.op("Where", {e.input(0), dequantized(e, 1), dequantized(e, 4)}), 7, 1);
+  }
+};
+
+}  // namespace
+
+void add_qlinear(Registry& registry) {
+  constexpr Signature kUnary{.domain = kMicrosoftDomain, .inputs = {2, 5}};
+  constexpr Signature kBinary{.domain = kMicrosoftDomain, .inputs = {2, 8}};
+  registry.add<QLinear, &kAdd>("QLinearAdd", kBinary);
+  registry.add<QLinear, &kMul>("QLinearMul", kBinary);
+  registry.add<QLinear, &kLeakyRelu>("QLinearLeakyRelu", kUnary);
+  registry.add<QLinear, &kSigmoid>("QLinearSigmoid", kUnary);
+  registry.add<QLinear, &kAveragePool>("QLinearAveragePool", kUnary);
+  registry.add<QLinear, &kGlobalAveragePool>("QLinearGlobalAveragePool", kUnary);
+  registry.add<QLinearSoftmax>("QLinearSoftmax", kUnary);
+  registry.add<QLinearConcat>("QLinearConcat", {.domain = kMicrosoftDomain, .inputs = {5, Arity::kMany}});
+  registry.add<QLinearWhere>("QLinearWhere", {.domain = kMicrosoftDomain, .inputs = 9});
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <cmath>
+
+#include "graph/registry.h"
+#include "kernels/rows.h"
+#include "ops/common/tensors.h"
+#include "ops/quantization/granularity.h"
+
+namespace tenon::core {
+namespace {
+
+constexpr TypeSet kQuantizedTypes =
+    TypeSet{kInt8, kUint8, kInt16, kUint16, kInt32} | kTinyIntegerTypes | kTinyFloatTypes;
+constexpr TypeSet kScaleTypes{kFloat32, kFloat16, kBfloat16, kInt32, kFloat8E8M0};
+
+using RunBuffer = std::array<float, Granularity::kLongestRun>;
+
+/// Calls `body(i, parameter)` for each element of a run, in a loop that the compiler can vectorize.
+template <typename Parameter, typename Body>
+void with_parameters(const Granularity::Run& run, const Parameter* parameters, const Body& body) {
+  const Parameter* const first = parameters + run.parameter;
+  const int64_t length = run.length;
+  if (run.step == 0) {
+    const Parameter only = *first;
+    for (int64_t i = 0; i < length; ++i) body(i, only);
+  } else {
+    for (int64_t i = 0; i < length; ++i) body(i, first[i]);
+  }
+}
+
+/// Rounds half to even, for values below 2^22 in size. Larger ones stay large.
+float rounded(float value) { return value + 0x1.8p23F - 0x1.8p23F; }
+
+/// Stores whole numbers in an integer type, at its nearest end if they are beyond it. NaN becomes the lowest.
+void store_saturated(RunBuffer& values, int64_t count, ElementType type, std::byte* target) {
+  const auto [low, high] = integer_range(type);
+  const auto clamped = [low = static_cast<float>(low), high = static_cast<float>(high)](float v) {
+    return std::min(high, std::max(low, v));
+  };
+  if (element_bits(type) == 8) {
+    std::transform(values.begin(), values.begin() + count, reinterpret_cast<uint8_t*>(target),
+                   [=](float v) { return static_cast<uint8_t>(static_cast<int32_t>(clamped(v))); });
+  } else {
+    std::transform(values.begin(), values.begin() + count, values.begin(), clamped);
+    convert(kFloat32, values.data(), type, target, count);
+  }
+}
+
+class QuantizeLinear final : public Operator {
+ public:
+  explicit QuantizeLinear(NodeSpec& spec)
+      : granularity_(spec),
+        type_(spec.element_type("output_dtype", kUndefined)),
+        precision_(spec.element_type("precision", kUndefined)),
+        options_{.saturate = spec.flag("saturate", true)} {}
+
+  void infer(ShapeContext& context) const override {
+    const ElementType type = context.has_input(2) ? context.type(2) : type_ != kUndefined ? type_ : kUint8;
+    require(type_ == kUndefined || type == type_, "output_dtype is {}, but the zero point is {}", type_,
+            type);
+    require(kQuantizedTypes.contains(type) && type != kInt32, "cannot quantize to {}", type);
+    context.set_type(0, type);
+    context.type(0, kFloatTypes | TypeSet{kInt32});
+    context.type(1, kScaleTypes);
+    context.set_shape(0, context.shape(0));
+    granularity_.check(context);
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor& x = context.input(0);
+    const Tensor scales = converted(context, context.input(1), kFloat32);
+    const Tensor zero_points =
+        context.has_input(2) ? converted(context, context.input(2), kFloat32) : Tensor();
+    const ElementType precision = precision_ != kUndefined ? precision_ : context.input(1).type();
+    Tensor& y = context.output(0);
+    const bool is_integer = !kTinyFloatTypes.contains(y.type());
+    granularity_.for_runs(context, [&](const Granularity::Run& run) {
+      RunBuffer values;  // NOLINT(*-member-init): written before it is read
+      convert(x.type(), x.bytes() + run.first * x.element_size(), kFloat32, values.data(), run.length);
+      with_parameters(run, scales.data<float>(), [&](int64_t i, float scale) { values[i] /= scale; });
+      if (precision == kFloat16 || precision == kBfloat16) round_to(precision, values, run.length);
+      if (is_integer)
+        std::transform(values.begin(), values.begin() + run.length, values.begin(),
+                       [](float v) { return rounded(v); });
+      if (context.has_input(2))
+        with_parameters(run, zero_points.data<float>(), [&](int64_t i, float zero) { values[i] += zero; });
+      std::byte* const target = y.bytes() + run.first * y.element_size();
+      if (is_integer) {
+        store_saturated(values, run.length, y.type(), target);
+      } else {
+        convert(kFloat32, values.data(), y.type(), target, run.length, options_);
+      }
+    });
+  }
+
+ private:
+  static void round_to(ElementType half_type, RunBuffer& values, int64_t count) {
+    std::array<uint16_t, Granularity::kLongestRun> halves{};
+    convert(kFloat32, values.data(), half_type, halves.data(), count);
+    convert(half_type, halves.data(), kFloat32, values.data(), count);
+  }
+
+  Granularity granularity_;
+  ElementType type_;
+  ElementType precision_;
+  ConvertOptions options_;
+};
+
+class DequantizeLinear final : public Operator {
+ public:
+  explicit DequantizeLinear(NodeSpec& spec)
+      : granularity_(spec), type_(spec.element_type("output_dtype", kUndefined)) {}
+
+  void infer(ShapeContext& context) const override {
+    const ElementType scale_type = context.type(1, kScaleTypes);
+    const ElementType type = type_ != kUndefined ? type_ : scale_type;
+    require(kFloatTypes.contains(type), "the output must be {}, got {}", kFloatTypes, type);
+    context.set_type(0, type);
+    context.common_type({0, 2}, kQuantizedTypes);
+    context.set_shape(0, context.shape(0));
+    granularity_.check(context);
+  }
+
+  void run(RunContext& context) const override {
+    const Tensor& x = context.input(0);
+    const Tensor scales = converted(context, context.input(1), kFloat32);
+    const Tensor zero_points =
+        context.has_input(2) ? converted(context, context.input(2), kFloat32) : Tensor();
+    Tensor& y = context.output(0);
+    granularity_.for_runs(context, [&](const Granularity::Run& run) {
+      RunBuffer values;  // NOLINT(*-member-init): written before it is read
+      convert(x.type(), x.bytes() + run.first * x.element_size(), kFloat32, values.data(), run.length);
+      if (context.has_input(2))
+        with_parameters(run, zero_points.data<float>(), [&](int64_t i, float zero) { values[i] -= zero; });
+      with_parameters(run, scales.data<float>(), [&](int64_t i, float scale) { values[i] *= scale; });
+      convert(kFloat32, values.data(), y.type(), y.bytes() + run.first * y.element_size(), run.length);
+    });
+  }
+
+ private:
+  Granularity granularity_;
+  ElementType type_;
+};
+
+class DynamicQuantizeLinear final : public Operator {
+ public:
+  void infer(ShapeContext& context) const override {
+    context.set_type(0, kUint8);
+    context.set_info(1, {.type = kFloat32, .shape = Dims()});
+    context.set_info(2, {.type = kUint8, .shape = Dims()});
+    context.type(0, {kFloat32});
+    context.set_shape(0, context.shape(0));
+  }
+
+  void run(RunContext& context) const override {
+    const std::span<const float> x = context.input(0).elements<float>();
+    const auto [low, high] = kernels::range_with_zero(x.data(), std::ssize(x));
+    const float scale = high == low ? 1 : (high - low) / 255;
+    const float zero_point = rounded(std::min(255.0F, std::max(0.0F, -low / scale)));
+    *context.output(1).data<float>() = scale;
+    *context.output(2).data<uint8_t>() = static_cast<uint8_t>(zero_point);
+    auto* const y = context.output(0).data<uint8_t>();
+    context.parallel().for_ranges(std::ssize(x), 0.3, [&](int64_t begin, int64_t end, int) {
+      std::transform(x.begin() + begin, x.begin() + end, y + begin, [scale, zero_point](float v) {
+        return static_cast<uint8_t>(
+            static_cast<int32_t>(std::min(255.0F, std::max(0.0F, rounded(v / scale) + zero_point))));
+      });
+    });
+  }
+};
+
+}  // namespace
+
+void add_quantize(Registry& registry) {
+  registry.add<DequantizeLinear>("DequantizeLinear", {.since = 10, .inputs = {2, 3}});
+  registry.add<DynamicQuantizeLinear>("DynamicQuantizeLinear", {.since = 11, .outputs = 3});
+  registry.add<QuantizeLinear>("QuantizeLinear", {.since = 10, .inputs = {2, 3}});
+  registry.add<DequantizeLinear>("DequantizeLinear", {.domain = kMicrosoftDomain, .inputs = {2, 3}});
+  registry.add<QuantizeLinear>("QuantizeLinear", {.domain = kMicrosoftDomain, .inputs = {2, 3}});
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+
+#include "ops/recurrent/gate_function.h"
+#include "ops/recurrent/gate_weights.h"
+
+namespace tenon::core {
+
+enum class Cell : uint8_t { kPlain, kGru, kLstm };
+
+/// One direction of a recurrent operator, taking a step for the whole batch. Arrays have a row for each item.
+template <typename T>
+struct CellStep {
+  /// `gates` has the inputs' part of each gate, and is overwritten.
+  void operator()(T* gates) const {
+    recurrence.accumulate(context, direction, 0, batch, hidden, gates, gate_count * size);
+    if (cell == Cell::kGru) {
+      step_gru(gates);
+      return;
+    }
+    for (int64_t item = 0; item < batch; ++item) {
+      T* const row = gates + item * gate_count * size;
+      if (cell == Cell::kLstm) {
+        step_lstm(row, hidden + item * size, memory + item * size);
+      } else {
+        functions[0](row, size);
+        std::copy_n(row, size, hidden + item * size);
+      }
+    }
+  }
+
+  /// The gates are the update, the reset and the candidate.
+  void step_gru(T* gates) const {
+    for (int64_t item = 0; item < batch; ++item) {
+      T* const row = gates + item * 3 * size;
+      functions[0](row, 2 * size);
+      for (int64_t i = 0; i < size; ++i)
+        memory[item * size + i] = variant ? extra[i] : row[size + i] * hidden[item * size + i];
+    }
+    if (variant) {
+      recurrence.accumulate(context, direction, 1, batch, hidden, memory, size);
+    } else {
+      recurrence.accumulate(context, direction, 1, batch, memory, gates + 2 * size, 3 * size);
+    }
+    for (int64_t item = 0; item < batch; ++item) {
+      const T* const update = gates + item * 3 * size;
+      T* const candidate = gates + (item * 3 + 2) * size;
+      T* const h = hidden + item * size;
+      for (int64_t i = 0; variant && i < size; ++i)
+        candidate[i] += update[size + i] * memory[item * size + i];
+      functions[1](candidate, size);
+      for (int64_t i = 0; i < size; ++i) h[i] = (1 - update[i]) * candidate[i] + update[i] * h[i];
+    }
+  }
+
+  void step_lstm(T* input, T* h, T* c) const {
+    T* const output = input + size;
+    T* const forget = output + size;
+    T* const candidate = forget + size;
+    const auto gate = [&](T* values, int peephole) {
+      for (int64_t i = 0; extra != nullptr && i < size; ++i) values[i] += extra[peephole * size + i] * c[i];
+      functions[0](values, size);
+    };
+    gate(input, 0);
+    gate(forget, 2);
+    functions[1](candidate, size);
+    for (int64_t i = 0; i < size; ++i)
+      h[i] = c[i] = (variant ? 1 - input[i] : forget[i]) * c[i] + input[i] * candidate[i];
+    gate(output, 1);
+    functions[2](h, size, /*clips=*/false);
+    for (int64_t i = 0; i < size; ++i) h[i] *= output[i];
+  }
+
+  RunContext& context;
+  const GateWeights& recurrence;
+  const GateFunction* functions;
+  Cell cell;
+  bool variant;  ///< A GRU's linear_before_reset, or an LSTM's input_forget.
+  int64_t direction;
+  int64_t batch;
+  int64_t size;
+  int64_t gate_count;
+  const T* extra;  ///< A GRU's last recurrent bias, or an LSTM's peepholes if it has them.
+  T* hidden;
+  T* memory;  ///< An LSTM's cell state, and a GRU's scratch.
+};
+
+}  // namespace tenon::core

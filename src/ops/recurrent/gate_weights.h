@@ -1,0 +1,35 @@
+#pragma once
+
+#include "graph/operator.h"
+
+namespace tenon::core {
+
+/// A recurrent operator's W or R, [directions, gates * hidden, depth], as the right operand of products. The
+/// gates are kept in two parts, since a GRU multiplies by its last gate on its own.
+class GateWeights {
+ public:
+  GateWeights() = default;
+
+  /// The first part has the rows before `split`.
+  GateWeights(PackContext& context, int input, int64_t split);
+  GateWeights(RunContext& context, int input, int64_t split);
+
+  bool is_ready() const { return static_cast<bool>(data_.buffer()); }
+
+  /// Adds to `rows` rows of `y`, which are `y_stride` apart, the product of as many rows of `x` and a part.
+  void accumulate(RunContext& context, int64_t direction, int part, int64_t rows, const float* x, float* y,
+                  int64_t y_stride) const;
+  void accumulate(RunContext& context, int64_t direction, int part, int64_t rows, const double* x, double* y,
+                  int64_t y_stride) const;
+
+ private:
+  int64_t width(int part) const { return part == 0 ? split_ : shape_[1] - split_; }
+  int64_t panel_offset(int64_t direction, int part) const;
+  void pack_into(const Parallel& parallel, const Tensor& floats, Tensor& panels) const;
+
+  Shape shape_;
+  int64_t split_ = 0;
+  Tensor data_;  // panels, or the weights themselves if they are float64
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,199 @@
+#include "graph/registry.h"
+#include "ops/common/slices.h"
+#include "ops/common/tensors.h"
+#include "ops/recurrent/cells.h"
+
+namespace tenon::core {
+namespace {
+
+/// RNN, GRU and LSTM. The inputs' products for all steps are taken at once.
+class Recurrent final : public Operator {
+ public:
+  Recurrent(NodeSpec& spec, Cell cell)
+      : cell_(cell),
+        gates_(cell == Cell::kLstm  ? 4
+               : cell == Cell::kGru ? 3
+                                    : 1),
+        direction_(spec.choice<Direction>("direction", {{"forward", Direction::kForward},
+                                                        {"reverse", Direction::kReverse},
+                                                        {"bidirectional", Direction::kBoth}})),
+        is_batch_first_(spec.flag("layout", false)),
+        variant_(cell != Cell::kPlain &&
+                 spec.flag(cell == Cell::kGru ? "linear_before_reset" : "input_forget", false)),
+        functions_(GateFunction::read_all(spec,
+                                          cell == Cell::kLstm  ? Strings{"Sigmoid", "Tanh", "Tanh"}
+                                          : cell == Cell::kGru ? Strings{"Sigmoid", "Tanh"}
+                                                               : Strings{"Tanh"},
+                                          directions())) {
+    if (const auto* const size = spec.find<int64_t>("hidden_size")) stated_size_ = *size;
+  }
+
+  void infer(ShapeContext& context) const override {
+    const ElementType type =
+        context.common_type({kX, kW, kR, kBias, kFirstHidden, kFirstCell, kPeepholes}, kFloatTypes);
+    for (int output = 0; output < context.output_count(); ++output) context.set_type(output, type);
+    const Dims x = context.shape(kX, 3);
+    const Dim batch = x[is_batch_first_ ? 0 : 1];
+    const Dim size = unify(context.shape(kR, 3)[2], stated_size_, "hidden_size and the width of R");
+    const Dims state = is_batch_first_ ? Dims{batch, directions(), size} : Dims{directions(), batch, size};
+    context.set_shape(kY, is_batch_first_ ? with_axis(state, 1, x[1]) : with_axis(state, 0, x[0]));
+    for (const int output : {kLastHidden, kLastCell}) context.set_shape(output, state);
+
+    const auto require_if_given = [&](int input, const Dims& shape) {
+      if (context.has_input(input)) context.require_shape(input, shape);
+    };
+    require_if_given(kW, {directions(), size * gates_, x[2]});
+    require_if_given(kR, {directions(), size * gates_, size});
+    require_if_given(kBias, {directions(), size * gates_ * 2});
+    require_if_given(kLengths, {batch});
+    require_if_given(kFirstHidden, state);
+    require_if_given(kFirstCell, state);
+    require_if_given(kPeepholes, {directions(), size * 3});
+    if (context.has_input(kLengths)) context.type(kLengths, {kInt32});
+  }
+
+  void pack(PackContext& context) override {
+    for (const int input : {kW, kR}) {
+      const Tensor* const weights = context.constant(input);
+      if (weights != nullptr && weights->type() == kFloat32 && weights->rank() == 3 && weights->size() != 0)
+        (input == kW ? packed_w_ : packed_r_) = GateWeights(context, input, split(input, *weights));
+    }
+  }
+
+  void run(RunContext& context) const override {
+    const auto time_first = [&](int input) {
+      const Tensor wide = widened(context, context.input(input));
+      return is_batch_first_ ? transposed(context, wide, {1, 0, 2}) : wide;
+    };
+    const auto weights = [&](int input, const GateWeights& packed) {
+      return packed.is_ready() ? packed : GateWeights(context, input, split(input, context.input(input)));
+    };
+    Sequence sequence{.x = time_first(kX), .w = weights(kW, packed_w_), .r = weights(kR, packed_r_)};
+    const Shape state{directions(), sequence.x.dim(1), context.input(kR).dim(2)};
+    sequence.results = {context.temporary(sequence.x.type(), with_axis(state, 0, sequence.x.dim(0))),
+                        context.temporary(sequence.x.type(), state),
+                        context.temporary(sequence.x.type(), state)};
+    for (Tensor& result : sequence.results) result.clear();
+    if (context.has_input(kFirstHidden))
+      convert_into(context.parallel(), time_first(kFirstHidden), sequence.results[kLastHidden]);
+    if (context.has_input(kFirstCell))
+      convert_into(context.parallel(), time_first(kFirstCell), sequence.results[kLastCell]);
+
+    for (int direction = 0; direction < directions(); ++direction)
+      visit_float(sequence.x.type(), [&]<typename T>() { run_direction<T>(context, direction, sequence); });
+
+    for (int output = 0; output < context.output_count(); ++output) {
+      if (!context.wants_output(output)) continue;
+      const Tensor& result = sequence.results.at(output);
+      const Shape order = !is_batch_first_ ? all_axes(result.rank())
+                          : output == kY   ? Shape{2, 0, 1, 3}
+                                           : Shape{1, 0, 2};
+      context.set_output(output,
+                         converted(context, transposed(context, result, order), context.output_type(output)));
+    }
+  }
+
+ private:
+  enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kFirstHidden, kFirstCell, kPeepholes };
+  enum Output : uint8_t { kY, kLastHidden, kLastCell };
+  enum class Direction : uint8_t { kForward, kReverse, kBoth };
+
+  /// With time as the first axis.
+  struct Sequence {
+    Tensor x;
+    GateWeights w;
+    GateWeights r;
+    std::array<Tensor, 3> results;
+  };
+
+  int directions() const { return direction_ == Direction::kBoth ? 2 : 1; }
+  int64_t split(int input, const Tensor& weights) const {
+    return input == kR && cell_ == Cell::kGru ? weights.dim(1) / 3 * 2 : weights.dim(1);
+  }
+
+  /// The sum of each gate's two biases, and then those of the last gate that a GRU may keep apart.
+  template <typename T>
+  std::span<T> joined_bias(RunContext& context, int direction, int64_t size) const {
+    const int64_t width = gates_ * size;
+    const std::span<T> bias = context.scratch<T>(width + size);
+    std::ranges::fill(bias, 0);
+    if (!context.has_input(kBias)) return bias;
+    const Tensor given = widened(context, context.input(kBias));
+    const T* const both = given.data<T>() + 2 * width * direction;
+    std::copy_n(both, width, bias.begin());
+    for (int64_t i = 0; i < width; ++i)
+      bias[cell_ == Cell::kGru && variant_ && i >= 2 * size ? i + size : i] += both[width + i];
+    return bias;
+  }
+
+  template <typename T>
+  void run_direction(RunContext& context, int direction, Sequence& sequence) const {
+    const int64_t steps = sequence.x.dim(0);
+    const int64_t batch = sequence.x.dim(1);
+    const int64_t size = context.input(kR).dim(2);
+    const int64_t width = gates_ * size;
+    const std::span<T> bias = joined_bias<T>(context, direction, size);
+    Tensor gates = context.temporary(sequence.x.type(), {steps, batch, width});
+    for (int64_t row = 0; row < steps * batch; ++row)
+      std::copy_n(bias.begin(), width, gates.data<T>() + row * width);
+    sequence.w.accumulate(context, direction, 0, steps * batch, sequence.x.data<T>(), gates.data<T>(), width);
+
+    const Tensor peepholes =
+        context.has_input(kPeepholes) ? widened(context, context.input(kPeepholes)) : Tensor();
+    const T* const extra = cell_ == Cell::kGru  ? &bias[width]
+                           : peepholes.buffer() ? peepholes.data<T>() + 3 * size * direction
+                                                : nullptr;
+    const std::array states{sequence.results[kLastHidden].data<T>() + direction * batch * size,
+                            sequence.results[kLastCell].data<T>() + direction * batch * size};
+    const std::span<T> before = context.scratch<T>(2 * batch * size);
+    const CellStep<T> step{context, sequence.r, &functions_[direction * functions_.size() / directions()],
+                           cell_,   variant_,   direction,
+                           batch,   size,       gates_,
+                           extra,   states[0],  states[1]};
+    const bool is_reversed = direction == 1 || direction_ == Direction::kReverse;
+    for (int64_t done = 0; done < steps; ++done) {
+      context.parallel().cancellation().check();
+      const int64_t time = is_reversed ? steps - 1 - done : done;
+      for (const int i : {0, 1}) std::copy_n(states[i], batch * size, &before[i * batch * size]);
+      step(gates.data<T>() + time * batch * width);
+      for (int64_t item = 0; item < batch; ++item) {
+        if (time < length_of(context, item, steps)) {
+          std::copy_n(
+              states[0] + item * size, size,
+              sequence.results[kY].data<T>() + ((time * directions() + direction) * batch + item) * size);
+          continue;
+        }
+        // Beyond its length an item keeps its state.
+        for (const int i : {0, 1})
+          std::copy_n(&before[(i * batch + item) * size], size, states[i] + item * size);
+      }
+    }
+  }
+
+  static int64_t length_of(const RunContext& context, int64_t item, int64_t steps) {
+    const int64_t length =
+        context.has_input(kLengths) ? context.input(kLengths).data<int32_t>()[item] : steps;
+    require(length >= 0 && length <= steps, "length {} is out of range for {} steps", length, steps);
+    return length;
+  }
+
+  Cell cell_;
+  int64_t gates_;
+  Direction direction_;
+  bool is_batch_first_;
+  bool variant_;
+  std::vector<GateFunction> functions_;
+  Dim stated_size_ = Dim::unknown();
+  GateWeights packed_w_;
+  GateWeights packed_r_;
+};
+
+}  // namespace
+
+void add_recurrent(Registry& registry) {
+  registry.add<Recurrent, Cell::kPlain>("RNN", {.since = 7, .inputs = {3, 6}, .outputs = {0, 2}});
+  registry.add<Recurrent, Cell::kGru>("GRU", {.since = 7, .inputs = {3, 6}, .outputs = {0, 2}});
+  registry.add<Recurrent, Cell::kLstm>("LSTM", {.since = 7, .inputs = {3, 8}, .outputs = {0, 3}});
+}
+
+}  // namespace tenon::core
