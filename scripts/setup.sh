@@ -53,7 +53,8 @@ for part; do
   case $part in
     toolchain)
       install_packages g++ cmake ninja-build ccache default-jdk-headless maven \
-        libhwy-dev libfmt-dev libutfcpp-dev libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+        libhwy-dev libfmt-dev libutfcpp-dev libutf8proc-dev libpcre2-dev libcli11-dev nlohmann-json3-dev \
+        libgtest-dev libgmock-dev
       ;;
     python)
       venv=$TENON_CACHE/venv
@@ -62,6 +63,8 @@ for part; do
       step "Installing the Python tools in $venv"
       [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
       "$venv/bin/pip" install --quiet --requirement requirements.txt
+      # For the cases exported from PyTorch, which later releases of the package lack.
+      "$venv/bin/pip" install --quiet --no-deps --no-compile --upgrade --target "$TENON_CACHE/onnx-1.21.0" onnx==1.21.0
       cp requirements.txt "$venv/"
       ;;
     model)

@@ -2,8 +2,6 @@
 # Runs the quick tests and the slow ones. SEED picks the draws of the long differential run.
 . "$(dirname "$0")/common.sh"
 
-options=(--allow-missing-operators)
-
 scripts/setup.sh emulators
 scripts/test.sh -Dtenon.full=true
 
@@ -11,13 +9,13 @@ step "Differential cases with seed ${SEED:=1}"
 python -m casegen --out build/cases-long --seed "$SEED" --scale 8
 for isa in baseline avx2 avx512; do
   # 77 is the status for an instruction set that this CPU lacks.
-  TENON_ISA=$isa build/release/bin/tenon_cases "${options[@]}" build/cases-long || (($? == 77))
+  TENON_ISA=$isa build/release/bin/tenon_cases build/cases-long || (($? == 77))
 done
 
 step "x86-64 without AVX, and without AVX-512"
 for cpu in qemu64 max,-avx512f; do
   qemu-x86_64 -cpu "$cpu" build/release/bin/tenon_kernels_test --gtest_brief=1
-  qemu-x86_64 -cpu "$cpu" build/release/bin/tenon_cases "${options[@]}" build/cases
+  qemu-x86_64 -cpu "$cpu" build/release/bin/tenon_cases build/cases
 done
 
 step "AArch64"

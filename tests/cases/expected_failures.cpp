@@ -17,7 +17,7 @@ bool ExpectedFailure::matches(const std::filesystem::path& folder) const {
 std::vector<ExpectedFailure> read_expected_failures(const std::filesystem::path& file) {
   using enum ExpectedFailure::Kind;
   const std::map<std::string, ExpectedFailure::Kind> kinds{
-      {"refused", kRefused}, {"contradicts", kContradicts}, {"random", kRandom}};
+      {"refused", kRefused}, {"contradicts", kContradicts}, {"random", kRandom}, {"fused", kFused}};
 
   std::ifstream lines(file);
   core::require(lines.is_open(), "can't read {}: run from the repository's root, or pass --expected-failures",

@@ -8,7 +8,7 @@ namespace tenon::test {
 
 /// A line of expected_failures.txt, whose first lines explain the kinds.
 struct ExpectedFailure {
-  enum class Kind : std::uint8_t { kRefused, kContradicts, kRandom };
+  enum class Kind : std::uint8_t { kRefused, kContradicts, kRandom, kFused };
 
   /// Whether the shell pattern matches the last parts of the path.
   bool matches(const std::filesystem::path& folder) const;

@@ -18,7 +18,6 @@ struct Options {
   std::string filter;
   std::string expected_failures = "tests/cases/expected_failures.txt";
   bool is_complete = false;
-  bool allows_missing_operators = false;
   bool is_verbose = false;
 };
 
@@ -37,7 +36,13 @@ class Session {
     try {
       Case test_case = Case::read(folder);
       test_case.is_random = entry != nullptr && entry->kind == ExpectedFailure::Kind::kRandom;
-      record(folder, runner_.run(test_case), test_case.is_random ? nullptr : entry);
+      const Outcome outcome = runner_.run(test_case);
+      if (entry != nullptr && entry->kind == ExpectedFailure::Kind::kFused &&
+          outcome.kind == Outcome::Kind::kDisagrees) {
+        record(folder, runner_.run(test_case, /*only_optimized=*/true), nullptr);
+      } else {
+        record(folder, outcome, test_case.is_random ? nullptr : entry);
+      }
     } catch (const std::exception& error) {
       fail(folder.string(), error.what());
     }
@@ -49,9 +54,8 @@ class Session {
       if (options_.is_complete && !matched_.contains(&entry))
         fail(entry.pattern, "is listed, but is no case");
     }
-    if (passed_ + failed_ + failed_as_listed_ + not_implemented_ == 0) fail("all", "no case was found");
-    std::cout << core::text("{}: {} failed as listed, {} not implemented\n", core::instruction_set_name(),
-                            failed_as_listed_, not_implemented_)
+    if (passed_ + failed_ + failed_as_listed_ == 0) fail("all", "no case was found");
+    std::cout << core::text("{}: {} failed as listed\n", core::instruction_set_name(), failed_as_listed_)
               << core::text("{} passed, {} failed\n", passed_, failed_);
     return failed_ == 0 ? 0 : 1;
   }
@@ -59,13 +63,9 @@ class Session {
  private:
   void record(const fs::path& folder, const Outcome& outcome, const ExpectedFailure* entry) {
     using enum Outcome::Kind;
-    const bool is_refusal = outcome.kind == kRefused || outcome.kind == kMissingOperators;
     if (entry != nullptr &&
-        (entry->kind == ExpectedFailure::Kind::kRefused ? is_refusal : outcome.kind == kDisagrees)) {
+        outcome.kind == (entry->kind == ExpectedFailure::Kind::kRefused ? kRefused : kDisagrees)) {
       ++failed_as_listed_;
-    } else if (outcome.kind == kMissingOperators && options_.allows_missing_operators) {
-      ++not_implemented_;
-      if (options_.is_verbose) std::cout << "  not implemented: " << outcome.detail << '\n';
     } else if (outcome.kind != kPassed) {
       fail(folder.string(), outcome.detail);
     } else if (entry != nullptr) {
@@ -87,7 +87,6 @@ class Session {
   int passed_ = 0;
   int failed_ = 0;
   int failed_as_listed_ = 0;
-  int not_implemented_ = 0;
 };
 
 int run_cases(const Options& options) {
@@ -111,8 +110,6 @@ int main(int argc, char** argv) {
   app.add_option("-k,--filter", options.filter, "Only cases with this text in their path");
   app.add_option("--expected-failures", options.expected_failures)->capture_default_str();
   app.add_flag("--complete", options.is_complete, "Fail if an expected failure matches no case");
-  app.add_flag("--allow-missing-operators", options.allows_missing_operators,
-               "Count a case that needs an operator which Tenon lacks as not implemented");
   app.add_flag("-v,--verbose", options.is_verbose, "Name each case before it runs, to find one that crashes");
   CLI11_PARSE(app, argc, argv);
   try {

@@ -135,10 +135,7 @@ class Trial {
 
   Outcome judge(const Error& error) const {
     const std::string message = error.what();
-    if (error.code() == ErrorCode::kUnsupported) {
-      const bool lacks_operators = message.find("unsupported operators: ") != std::string::npos;
-      return {lacks_operators ? kMissingOperators : kRefused, message};
-    }
+    if (error.code() == ErrorCode::kUnsupported) return {kRefused, message};
     const bool blames_input =
         error.code() == ErrorCode::kInvalidArgument || error.code() == ErrorCode::kInvalidModel;
     if (!blames_input) return {kBroken, message};
@@ -164,9 +161,10 @@ Runner::~Runner() {
   for (const auto& root : environments_) core::close(root->handle());
 }
 
-Outcome Runner::run(const Case& test_case) const {
+Outcome Runner::run(const Case& test_case, bool only_optimized) const {
   Outcome worst;
   for (const bool optimize : {false, true}) {
+    if (only_optimized && !optimize) continue;
     Trial trial(test_case, optimize);
     for (const int threads : {1, 2}) {
       const Outcome outcome = trial.run(*environments_[threads - 1], /*repeats=*/threads);

@@ -12,10 +12,9 @@ struct Outcome {
   /// From best to worst.
   enum class Kind : uint8_t {
     kPassed,
-    kMissingOperators,  ///< Refused at load, because the registry lacks an operator.
-    kRefused,           ///< Any other kUnsupported.
-    kDisagrees,         ///< Other outputs than the case's, or an error where it has none or the reverse.
-    kBroken,            ///< Wrong whatever the case expects: a leak, an internal error, unsteady bits.
+    kRefused,    ///< With kUnsupported.
+    kDisagrees,  ///< Other outputs than the case's, or an error where it has none or the reverse.
+    kBroken,     ///< Wrong whatever the case expects: a leak, an internal error, unsteady bits.
   };
 
   Kind kind = Kind::kPassed;
@@ -29,7 +28,7 @@ class Runner {
   ~Runner();
 
   /// The worst outcome of all those runs.
-  Outcome run(const Case& test_case) const;
+  Outcome run(const Case& test_case, bool only_optimized = false) const;
 
  private:
   std::array<core::Pin<core::Scope>, 2> environments_;

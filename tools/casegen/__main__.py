@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import re
 import shutil
 import warnings
 from importlib import metadata
@@ -15,6 +16,15 @@ SETS = ["standard", "minilm", *FAMILIES]
 STAMP = "stamp"
 
 
+def family_sources(name: str) -> set[Path]:
+    """The family's module, if it is one, and those of other families that it imports."""
+    files = set(PACKAGE.glob(f"families/{name}.py"))
+    imported = [
+        other for file in files for other in re.findall(r"casegen\.families\.(\w+)", file.read_text())
+    ]
+    return files.union(*map(family_sources, imported))
+
+
 def fingerprint(name: str, seed: int, scale: float) -> str:
     settings: list[object] = [
         metadata.version(each) for each in ("onnx", "onnxruntime", "numpy", "ml_dtypes")
@@ -22,11 +32,7 @@ def fingerprint(name: str, seed: int, scale: float) -> str:
     if name == "standard":
         sources = [PACKAGE / "standard.py", PACKAGE / "case.py"]
     else:
-        sources = [
-            *PACKAGE.glob("*.py"),
-            *PACKAGE.glob("families/_*.py"),
-            *PACKAGE.glob(f"families/{name}.py"),
-        ]
+        sources = [*PACKAGE.glob("*.py"), *family_sources(name)]
         settings += [seed, minilm.model_file() if name == "minilm" else scale]
     contents = [file.read_bytes() for file in sorted(sources)]
     return hashlib.sha256(repr([settings, contents]).encode()).hexdigest()

@@ -45,8 +45,8 @@ class Draw(Graph):
         self.domain = domain
         self.opset = opset
         self.functions: list[onnx.FunctionProto] = []
-        self.oracle: Literal["any", "reference"] = "any"
-        """Set it to "reference", with a comment, where ONNX Runtime departs from the specification."""
+        self.oracle: Literal["any", "ORT", "reference"] = "any"
+        """Name one, with a comment, where the other departs from the specification."""
         self.expected: Sequence[Value] | None = None
         """Outputs computed here, for where both oracles depart from the specification."""
         self._index = index

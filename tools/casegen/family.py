@@ -60,11 +60,13 @@ def cases(
 def generate(family: str, folder: Path, seed: int, scale: float) -> str:
     """Writes the family's cases and returns a summary. Draws without an answer are listed in dropped.txt."""
     module = importlib.import_module(f"casegen.families.{family}")
-    recipes = [each for each in vars(module).values() if isinstance(each, Recipe)]
+    recipes = {label: each for label, each in vars(module).items() if isinstance(each, Recipe)}
     answered: Counter[str] = Counter()
     dropped: list[str] = []
-    for recipe, op_type in [(each, op_type) for each in recipes for op_type in each.op_types]:
-        stem = f"{op_type}_{recipe.function.__name__}".removeprefix("_")
+    for label, recipe, op_type in [
+        (*each, op_type) for each in recipes.items() for op_type in each[1].op_types
+    ]:
+        stem = f"{op_type}_{label}".removeprefix("_")
         opsets = recipe.opsets_of(op_type)
         answered_before = answered.total()
         for index in range(math.ceil(recipe.count * scale)):
@@ -118,9 +120,9 @@ def _expect(model: onnx.ModelProto, draw: Draw) -> tuple[str, Sequence[Value]]:
     if draw.expected is not None:
         return "NumPy", draw.expected
     if not draw.checks().error:
-        return oracle.answer(model, draw.feeds, draw.oracle == "reference")
+        return oracle.answer(model, draw.feeds, draw.oracle)
     try:
-        source, _ = oracle.answer(model, draw.feeds, draw.oracle == "reference")
+        source, _ = oracle.answer(model, draw.feeds, draw.oracle)
     except oracle.NoAnswerError:
         return "errors", []
     raise oracle.NoAnswerError(f"meant to fail, but {source} runs it")

@@ -21,7 +21,7 @@ class NoAnswerError(Exception):
     """No oracle gave outputs that fit the model."""
 
 
-def answer(model: onnx.ModelProto, feeds: Feeds, reference_only: bool = False) -> tuple[str, list[Value]]:
+def answer(model: onnx.ModelProto, feeds: Feeds, only: str = "any") -> tuple[str, list[Value]]:
     """The name and outputs of the first oracle whose types and shapes agree with ONNX's inference."""
     try:
         inferred = infer_outputs(model, feeds, strict=True)
@@ -33,7 +33,7 @@ def answer(model: onnx.ModelProto, feeds: Feeds, reference_only: bool = False) -
         "reference": lambda: _run_reference(model, feeds),
     }
     reasons = []
-    for name in ["reference"] if reference_only else oracles:
+    for name in oracles if only == "any" else [only]:
         try:
             return name, [_conform(*pair) for pair in zip(oracles[name](), inferred, strict=True)]
         except Exception as error:

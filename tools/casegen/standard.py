@@ -1,5 +1,6 @@
 """The standard's own conformance cases, from the onnx package."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -30,4 +31,10 @@ def generate(folder: Path) -> str:
         assert case.model_dir is not None
         target = shutil.copytree(case.model_dir, folder / "simple" / case.name)
         Checks(rtol=case.rtol, atol=case.atol).write(target)
-    return f"{len(node_cases)} node cases and {len(simple_cases)} simple ones"
+    # The onnx package stopped shipping these after 1.21, so scripts/setup.sh takes them from that release.
+    exported = Path(os.environ["TENON_CACHE"], "onnx-1.21.0/onnx/backend/test/data")
+    pytorch_cases = sorted(exported.glob("pytorch-*/test_*"))
+    assert pytorch_cases, f"{exported} has no cases"
+    for source in pytorch_cases:
+        Checks(rtol=1e-3, atol=1e-7).write(shutil.copytree(source, folder / source.relative_to(exported)))
+    return f"{len(node_cases)} node, {len(simple_cases)} simple and {len(pytorch_cases)} PyTorch cases"

@@ -70,3 +70,29 @@ def shapes_do_not_broadcast(d: Draw) -> Outputs:
 def types_differ(d: Draw) -> Outputs:
     d.fails("int32")
     return d.node(d.array([3], FLOAT32), d.array([3], INT32))
+
+
+@cases("Mod", count=48)
+def remainders(d: Draw) -> Outputs:
+    element = d.type()
+    dividend, divisor = (d.array(shape, element, -99, 99) for shape in d.broadcastable())
+    divisor[divisor == 0] = 7
+    return d.node(dividend, divisor, fmod=1 if is_float(element) and d.opset < 28 else d.pick(None, 0, 1))
+
+
+@cases("Max", "Min", "Sum", "Mean", since=8)
+def variadic(d: Draw) -> Outputs:
+    element = d.type()
+    d.tolerance(magnitude=4)
+    return d.node(*(d.array(shape, element) for shape in d.broadcastable(d.integer(1, 4))))
+
+
+@cases("Max", "Min", count=4)
+def nan_wins(d: Draw) -> Outputs:
+    return d.node(*(d.random.choice([np.nan, 1, 2], [40]).astype(FLOAT32) for _ in range(3)))
+
+
+@cases("PRelu")
+def slopes(d: Draw) -> Outputs:
+    x = d.array(d.shape(), d.type())
+    return d.node(x, d.array(d.broadcast_from(x.shape), x.dtype))

@@ -213,3 +213,15 @@ def buffer_reuse(d: Draw) -> Outputs:
     changed = d.op("Relu", d.each(x, view))
     d.exact()
     return [changed, d.op("Abs", d.each(x, view)), *d.each([], [view])]
+
+
+@cases(count=12, opsets=[13])
+def spelled_out_softmax(d: Draw) -> Outputs:
+    is_logarithm, axis, other_axis = d.each(False, True), d.integer(0, 2), d.each(0, 0, 1)
+    x = d.input(d.array([3, 5, 17]), ["batch", 5, 17])
+    shifted = d.op("Sub", x, d.op("ReduceMax", x, axes=[axis]))
+    exponential = d.op("Exp", shifted)
+    total = d.op("ReduceSum", exponential, d.constant([axis - other_axis]))
+    d.steps(**{"has" if other_axis else "lacks": ["ReduceSum"]})
+    d.tolerance(magnitude=1)
+    return d.op("Sub", shifted, d.op("Log", total)) if is_logarithm else d.op("Div", exponential, total)

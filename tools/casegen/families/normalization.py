@@ -3,18 +3,26 @@
 import numpy as np
 
 from casegen.draw import Draw
-from casegen.elements import FLOAT32, FLOAT64
+from casegen.elements import FLOAT16, FLOAT32, FLOAT64, INT32
 from casegen.family import cases
 from casegen.graph import Outputs
 
 
-@cases("Softmax", count=48)
+@cases("Softmax", "LogSoftmax", count=48)
 def softmax(d: Draw) -> Outputs:
     shape = d.shape(1)
     has_default_axis = d.opset >= 13 or len(shape) > 1
     axis = d.axis(len(shape), negative_since=11)
-    d.tolerance(magnitude=1e-3)
+    d.tolerance(magnitude=1e-3 if d.op_type == "Softmax" else 1)
     return d.node(d.array(shape, d.type()), axis=d.maybe(axis) if has_default_axis else axis)
+
+
+@cases("Hardmax")
+def first_largest(d: Draw) -> Outputs:
+    shape = d.shape(2)
+    x = np.round(d.array(shape)).astype(d.type(among=None if d.opset >= 13 else [FLOAT16, FLOAT32]))
+    d.exact()
+    return d.node(x, axis=d.maybe(d.axis(len(shape), negative_since=11)))
 
 
 @cases("Softmax", count=12, since=13)
@@ -57,7 +65,7 @@ def lp_norm(d: Draw) -> Outputs:
     return d.node(x, axis=d.maybe(d.axis(x.ndim)), p=d.pick(None, 1, 2))
 
 
-@cases("Softmax", "LpNormalization", count=2)
+@cases("Softmax", "LogSoftmax", "Hardmax", "LpNormalization", count=2)
 def bad_axis(d: Draw) -> Outputs:
     d.fails("out of range")
     return d.node(d.array([2, 3]), axis=d.each(2, -3))
@@ -67,3 +75,72 @@ def bad_axis(d: Draw) -> Outputs:
 def scale_does_not_fit(d: Draw) -> Outputs:
     d.fails("[4]")
     return d.node(d.array([2, 3]), d.array([4]))
+
+
+def rms_norm(d: Draw) -> Outputs:
+    shape = d.shape(1)
+    axis = d.maybe(d.axis(len(shape)))
+    first = -1 if axis is None else axis
+    shape[first:] = [max(size, 1) for size in shape[first:]]
+    is_standard = d.op_type == "RMSNormalization"
+    element = d.type() if is_standard else d.pick(FLOAT32, FLOAT64)
+    scale_type = d.pick(element, element, FLOAT32)
+    scale = d.array(d.pick(shape[first:], d.broadcast_from(shape)), scale_type, -2, 2)
+    d.tolerance(2, precision=FLOAT32)
+    outputs = 1 if is_standard else d.pick(1, 2)
+    return d.node_outputs(
+        outputs, d.array(shape, element), scale, axis=axis, epsilon=d.pick(None, 1e-12, 0.1)
+    )
+
+
+standard_rms_norm = cases("RMSNormalization")(rms_norm)
+simplified_norm = cases("SimplifiedLayerNormalization", count=16, opsets=[14])(rms_norm)
+
+
+@cases("SkipLayerNormalization", "SkipSimplifiedLayerNormalization", domain="com.microsoft", count=24)
+def skip_norm(d: Draw) -> Outputs:
+    element = d.pick(FLOAT32, FLOAT32, FLOAT16)
+    shape = [*d.pick([], [1], [3]), d.pick(1, 5, 40), d.pick(8, 33, 384)]
+    x, skip = d.array(shape, element), d.array(d.pick(shape, shape[-2:]), element)
+    scale, shift, bias = (d.array(shape[-1:], element, -2, 2) for _ in range(3))
+    parameters = [d.maybe(shift), d.maybe(bias)] if d.op_type == "SkipLayerNormalization" else [d.maybe(bias)]
+    d.tolerance(2, magnitude=1)
+    return d.node_outputs(d.each(1, 4), x, skip, scale, *parameters, epsilon=d.pick(None, 1e-5, 0.1))
+
+
+@cases("SkipLayerNormalization", domain="com.microsoft", count=2)
+def skip_joins_the_product(d: Draw) -> Outputs:
+    x = d.input(d.array([2, 7, 32]), [2, "length", 32])
+    y = d.op("MatMul", x, d.constant(d.array([32, 32], low=-0.2, high=0.2)))
+    d.steps(has=["Linear", "LayerNormalization"], lacks=["Add"])
+    d.tolerance(2, magnitude=1)
+    return d.node(y, x, *(d.constant(d.array([32], low=-1, high=1)) for _ in range(3)))
+
+
+@cases("EmbedLayerNormalization", domain="com.microsoft", count=24)
+def embeddings(d: Draw) -> Outputs:
+    batch, length, width = d.pick(1, 3), d.pick(1, 7, 20), d.pick(8, 33)
+    words, positions, segments = (d.array([rows, width]) for rows in (50, 20, 2))
+    mask = (np.arange(length) < d.array([batch, 1], INT32, 0, length)).astype(INT32)
+    has_segments = d.chance()
+    d.tolerance(2, magnitude=1)
+    return d.node_outputs(
+        d.each(2, 3),
+        d.array([batch, length], INT32, 0, 49),
+        d.array([batch, length], INT32, 0, 1) if has_segments else None,
+        words,
+        positions,
+        segments if has_segments else None,
+        d.array([width], low=-2, high=2),
+        d.array([width]),
+        d.maybe(mask),
+        d.maybe(d.array([d.pick(1, batch), length], INT32, 0, 19)),
+        epsilon=d.pick(None, 0.1),
+    )
+
+
+@cases("EmbedLayerNormalization", domain="com.microsoft", count=2)
+def beyond_a_table(d: Draw) -> Outputs:
+    ids = d.each(np.full([1, 3], 9, INT32), np.zeros([1, 5], INT32))
+    d.fails("out of range")
+    return d.node_outputs(2, ids, None, d.array([9, 8]), d.array([4, 8]), None, d.array([8]), d.array([8]))

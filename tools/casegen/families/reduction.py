@@ -62,3 +62,32 @@ def bad_axes(d: Draw) -> Outputs:
 def bad_axis(d: Draw) -> Outputs:
     d.fails("out of range")
     return d.node(d.array([2, 3]), axis=d.each(2, -3))
+
+
+@cases("ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp", "ReduceProd")
+def composed(d: Draw) -> Outputs:
+    element = d.type()
+    low, high = {"ReduceLogSum": (1, 4), "ReduceProd": (0.9, 1.1)}.get(d.op_type, (-4, 4))
+    shape = d.shape(empty=is_float(element), large=False)
+    if not is_float(element) and d.op_type in ("ReduceL2", "ReduceLogSum", "ReduceLogSumExp"):
+        d.tolerance(integers=1)  # the specification doesn't say how a real result becomes an integer
+    else:
+        d.tolerance(2, magnitude=1)
+    return reduce(
+        d, d.array(shape, element, low, high), draw_axes(d, len(shape)), keepdims=d.pick(None, 0, 1)
+    )
+
+
+@cases("CumSum", "CumProd")
+def running(d: Draw) -> Outputs:
+    x = d.array(d.shape(1, large=False), d.type(), *((-4, 4) if d.op_type == "CumSum" else (-1.2, 1.2)))
+    d.tolerance(2, magnitude=10)
+    axis = np.array(d.axis(x.ndim), d.pick(np.int32, np.int64))
+    return d.node(x, axis, exclusive=d.pick(None, 0, 1), reverse=d.pick(None, 0, 1))
+
+
+@cases("LogCumSumExp", count=16)
+def running_log_sum(d: Draw) -> Outputs:
+    x = d.sprinkle(d.array(d.shape(1, large=False), d.type(), -50, 50))
+    d.tolerance(magnitude=1)
+    return d.node(x, axis=d.maybe(d.axis(x.ndim)))

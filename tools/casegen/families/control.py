@@ -1,0 +1,173 @@
+"""Subgraphs, sequences and optionals."""
+
+import numpy as np
+from onnx import helper
+
+from casegen.draw import Draw
+from casegen.elements import BOOL, FLOAT32, INT32, INT64, STRING
+from casegen.family import cases
+from casegen.graph import Edge, Graph, Outputs, tensor_type
+
+
+def loop_body(outer: Graph, *carried: np.dtype[np.generic]) -> tuple[Graph, list[Edge]]:
+    body = outer.subgraph()
+    return body, [
+        body.parameter(each)
+        for each in (tensor_type(INT64, []), tensor_type(BOOL, []), *map(tensor_type, carried))
+    ]
+
+
+@cases("If", count=24, since=11)
+def branches_of_different_rank(d: Draw) -> Outputs:
+    x, weights = d.input(d.array([3, 8])), d.constant(d.array([8, 5]))
+    then, otherwise = d.subgraph(), d.subgraph()
+    then_branch = then.finish(then.op("MatMul", x, weights))
+    else_branch = otherwise.finish(otherwise.op("Reshape", otherwise.op("Neg", x), otherwise.constant([-1])))
+    d.tolerance(magnitude=8)
+    return d.op("Relu", d.node(np.array(d.chance()), then_branch=then_branch, else_branch=else_branch))
+
+
+@cases("If", count=4)
+def a_branch_that_would_fail(d: Draw) -> Outputs:
+    x = d.input(d.array([2, 3]), ["rows", 3])
+    then, otherwise = d.subgraph(), d.subgraph()
+    table = otherwise.op("Gather", otherwise.constant(d.array([2])), otherwise.constant([5]))
+    return d.node(
+        d.input(np.array(True)),
+        then_branch=then.finish(then.op("Abs", x)),
+        else_branch=otherwise.finish(table),
+    )
+
+
+@cases("Loop", count=32, since=11)
+def carries_and_scans(d: Draw) -> Outputs:
+    step, limit = d.input(d.array([3])), d.constant(np.array(d.integer(0, 6)))
+    body, (iteration, _, total, grown) = loop_body(d, FLOAT32, FLOAT32)
+    total = body.op("Add", total, step)
+    results = [
+        body.op("Less", iteration, limit),
+        total,
+        body.op("Concat", grown, step, axis=0),
+        body.op("Neg", total),
+    ]
+    count, condition = d.maybe(np.array(d.integer(1, 40))), np.array(True)
+    return d.node_outputs(3, count, condition, d.array([2, 3]), d.array([0]), body=body.finish(results))
+
+
+@cases("Loop", count=4)
+def never_runs(d: Draw) -> Outputs:
+    body, (_, condition, x) = loop_body(d, FLOAT32)
+    count, first = d.each((0, True), (5, False))
+    return d.node(
+        np.array(count),
+        np.array(first),
+        d.array([2]),
+        body=body.finish([body.op("Identity", condition), body.op("Neg", x)]),
+    )
+
+
+@cases("Loop", count=6, since=13)
+def nested_and_collecting(d: Draw) -> Outputs:
+    x = d.input(d.array([4]))
+    outer, (iteration, condition) = loop_body(d)
+    items = outer.parameter(helper.make_sequence_type_proto(tensor_type(FLOAT32)))
+    inner, (_, inner_condition, total) = loop_body(outer, FLOAT32)
+    inner_body = inner.finish([inner.op("Identity", inner_condition), inner.op("Add", total, x)])
+    multiple = outer.op("Loop", iteration, condition, x, body=inner_body)
+    body = outer.finish([outer.op("Identity", condition), outer.op("SequenceInsert", items, multiple)])
+    return d.node(np.array(d.pick(1, 70)), np.array(True), d.op("SequenceEmpty"), body=body)
+
+
+@cases("Scan", count=32, since=11)
+def scans(d: Draw) -> Outputs:
+    steps, axes = d.integer(1, 6), [d.axis(3), d.axis(3)]
+    body = d.subgraph()
+    state, a, b = (body.parameter(tensor_type(FLOAT32, [2, 3])) for _ in range(3))
+    state = body.op("Add", state, body.op("Mul", a, b))
+    scanned = [np.moveaxis(d.array([steps, 2, 3]), 0, axis) for axis in axes]
+    d.tolerance(magnitude=16)
+    return d.node_outputs(
+        2,
+        d.array([2, 3]),
+        *scanned,
+        body=body.finish([state, body.op("Neg", state)]),
+        num_scan_inputs=2,
+        scan_input_axes=axes,
+        scan_input_directions=d.maybe([d.pick(0, 1), d.pick(0, 1)]),
+        scan_output_axes=d.maybe([d.axis(3)]),
+        scan_output_directions=d.maybe([1]),
+    )
+
+
+@cases("Scan", count=8, opsets=[8])
+def scans_a_batch(d: Draw) -> Outputs:
+    body = d.subgraph()
+    state, x = (body.parameter(tensor_type(FLOAT32, [2])) for _ in range(2))
+    state = body.op("Add", state, x)
+    inputs = d.maybe(d.array([3], INT64, 1, 4)), d.array([3, 2]), d.array([3, 4, 2])
+    return d.node_outputs(
+        2,
+        *inputs,
+        body=body.finish([state, body.op("Neg", state)]),
+        num_scan_inputs=1,
+        directions=d.maybe([1]),
+    )
+
+
+@cases("SequenceMap", count=8)
+def maps_items(d: Draw) -> Outputs:
+    body = d.subgraph()
+    a, b, c = (body.parameter(tensor_type(FLOAT32)) for _ in range(3))
+    shapes = [d.shape(large=False) for _ in range(d.integer(1, 4))]
+    first, second = (d.sequence_input([d.array(shape) for shape in shapes], FLOAT32) for _ in range(2))
+    graph = body.finish([body.op("Add", a, b), body.op("Mul", a, c)])
+    for output in graph.output:
+        output.type.CopyFrom(tensor_type(FLOAT32))
+    return d.node_outputs(2, first, d.array([]), second, body=graph)
+
+
+@cases("SequenceAt", "SequenceInsert", "SequenceErase", "SequenceLength", count=12)
+def items(d: Draw) -> Outputs:
+    element, count = d.pick(FLOAT32, INT64, STRING), d.integer(1, 4)
+    sequence = d.op("SequenceConstruct", *(d.array(d.shape(1, large=False), element) for _ in range(count)))
+    position = np.array(d.integer(-count, count - 1), d.pick(INT32, INT64))
+    others = {
+        "SequenceAt": [position],
+        "SequenceInsert": [d.array([2], element), d.maybe(position)],
+        "SequenceErase": [d.maybe(position)],
+    }
+    return d.node(sequence, *others.get(d.op_type, []))
+
+
+@cases("SequenceAt", "SequenceErase", count=2)
+def beyond_the_end(d: Draw) -> Outputs:
+    d.fails("out of range for a sequence of 1")
+    return d.node(d.sequence_input([d.array([2])], FLOAT32), np.array(d.each(1, -2)))
+
+
+@cases("SplitToSequence", count=24)
+def splits(d: Draw) -> Outputs:
+    x = d.array(d.shape(1, 3, empty=False, large=False), d.pick(FLOAT32, INT64))
+    axis = d.axis(x.ndim)
+    sizes = d.pick(None, np.array(d.integer(1, 3)), np.array([1, 0, x.shape[axis] - 1]))
+    return d.node(x, sizes, axis=axis, keepdims=d.pick(None, 0) if sizes is None else None)
+
+
+@cases("ConcatFromSequence", count=24)
+def joins(d: Draw) -> Outputs:
+    shape, new_axis = d.shape(1, 3, large=False), d.pick(0, 1)
+    axis = d.axis(len(shape) + new_axis)
+    parts = [
+        d.array([size + (not new_axis and at == axis % len(shape)) * i for at, size in enumerate(shape)])
+        for i in range(d.integer(1, 3))
+    ]
+    return d.node(d.sequence_input(parts, FLOAT32), axis=axis, new_axis=new_axis)
+
+
+@cases("OptionalHasElement", count=8)
+def optionals(d: Draw) -> Outputs:
+    if d.chance():
+        d.expected = [np.array(False)]  # ONNX Runtime finds an element in it at some opsets
+        return d.node(d.op("Optional", type=tensor_type(FLOAT32, [2])))
+    optional = d.op("Optional", d.array([2]))
+    return [d.node(optional), d.op("OptionalGetElement", optional)]

@@ -1,0 +1,201 @@
+"""Convolutions, and what is fused into them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from casegen.draw import Draw
+from casegen.elements import FLOAT32, FLOAT64
+from casegen.family import cases
+from casegen.graph import Outputs
+
+
+@dataclass
+class Window:
+    sizes: list[int]
+    kernel: list[int]
+    attributes: dict[str, Any]
+
+
+def draw_window(d: Draw, *, dilates: bool = True, pads_itself: bool = True, rank: int = 0) -> Window:
+    rank = rank or d.pick(1, 2, 2, 2, 3)
+    kernel = [d.pick(1, 2, 3, 3, 5 if rank < 3 else 2) for _ in range(rank)]
+    auto_pad = d.pick("SAME_UPPER", "SAME_LOWER", "VALID") if pads_itself and d.chance(0.25) else None
+    dilations = [d.pick(1, 1, 2) for _ in kernel] if dilates and not auto_pad and d.chance() else None
+    extents = [(size - 1) * step + 1 for size, step in zip(kernel, dilations or [1] * rank, strict=True)]
+    sizes = [extent + d.pick(0, 1, 2, 5, 14 if rank == 3 else 37) for extent in extents]
+    pads = None if auto_pad else d.maybe([d.integer(0, size - 1) for size in kernel * 2])
+    strides = d.maybe([d.pick(1, 2, 2, 3) if not auto_pad else d.integer(1, size) for size in kernel])
+    return Window(
+        sizes, kernel, {"auto_pad": auto_pad, "dilations": dilations, "pads": pads, "strides": strides}
+    )
+
+
+def draw_channels(d: Draw) -> tuple[int, int, int]:
+    """The groups, and the inputs and outputs of each."""
+    return d.pick((1, d.pick(1, 3, 30), d.pick(1, 7, 20)), (d.pick(2, 9), 1, d.pick(1, 1, 2)), (2, 3, 4))
+
+
+@cases("Conv", count=160)
+def windows(d: Draw) -> Outputs:
+    element, window, (groups, inputs, outputs) = d.type(), draw_window(d), draw_channels(d)
+    x = d.array([d.pick(1, 1, 2, 3), groups * inputs, *window.sizes], element, -1, 1)
+    weights = d.array([groups * outputs, inputs, *window.kernel], element, -1, 1)
+    d.tolerance(magnitude=math.sqrt(weights[0].size))
+    return d.node(
+        x,
+        weights,
+        d.maybe(d.array(weights.shape[:1], element)),
+        group=groups,
+        kernel_shape=d.maybe(window.kernel),
+        **window.attributes,
+    )
+
+
+@cases("Conv", count=12)
+def residual_block(d: Draw) -> Outputs:
+    groups = d.each(1, 8)
+    x = d.input(d.array([2, 8, 9, 9]), ["batch", 8, "height", "width"])
+    y = d.node(
+        x,
+        d.constant(d.array([8, 8 // groups, 3, 3], low=-1, high=1)),
+        d.constant(d.array([8])) if d.chance() else None,
+        pads=[1] * 4,
+        group=groups,
+    )
+    y = d.op(
+        "BatchNormalization",
+        y,
+        *(d.constant(d.array([8], low=0.5, high=2)) for _ in range(4)),
+        epsilon=d.maybe(0.1),
+    )
+    y = d.op("Add", *d.shuffled([x, y]))
+    activation = d.each("Relu", "Clip", "Sigmoid", "HardSigmoid")
+    d.steps(has=["Conv"], lacks=["BatchNormalization", "Add", "Mul", activation, "Activation"])
+    d.tolerance(magnitude=20)
+    if activation == "Clip":
+        return d.op("Clip", y, d.constant(0), d.constant(6))
+    return d.op("Relu", y) if activation == "Relu" else d.op("Mul", y, d.op(activation, y))
+
+
+@cases("Conv", count=2)
+def residual_that_broadcasts(d: Draw) -> Outputs:
+    y = d.node(d.input(d.array([2, 3, 4, 4]), ["n", 3, "h", "w"]), d.array([5, 3, 1, 1]))
+    d.tolerance(magnitude=10)
+    return d.op("Relu", d.op("Add", y, d.input(d.array([1, 5, 1, 4]), ["m", 5, "i", "j"])))
+
+
+@cases("Conv", count=3)
+def does_not_fit(d: Draw) -> Outputs:
+    weights, cause = d.each(
+        ([2, 4, 1, 1], "3 channels"), ([2, 3, 5, 1], "the kernel spans 5"), ([2, 3, 1], "one rank")
+    )
+    d.oracle = "ORT"  # the reference gives an empty output for a kernel that is too long
+    d.fails(cause)
+    return d.node(d.array([1, 3, 4, 4]), d.array(weights))
+
+
+@cases("FusedConv", domain="com.microsoft", count=12)
+def fused(d: Draw) -> Outputs:
+    name, parameters = d.each(
+        ("Relu", None), ("Clip", [-1.0, 2.0]), ("LeakyRelu", [0.1]), ("HardSigmoid", [0.3, 0.4])
+    )
+    d.tolerance(magnitude=20)
+    return d.node(
+        d.array([2, 3, 6, 6]),
+        d.array([4, 3, 3, 3]),
+        d.array([4]),
+        d.maybe(d.array([2, 4, 4, 4])),
+        activation=name,
+        activation_params=parameters,
+    )
+
+
+@cases("ConvTranspose", count=80, since=11)
+def transposed(d: Draw) -> Outputs:
+    element, window, (groups, inputs, outputs) = d.type(), draw_window(d), draw_channels(d)
+    if element == FLOAT64:
+        groups = 1  # only the reference has this type, and it gives every group the first bias
+    x = d.array([d.pick(1, 2), groups * inputs, *(min(size, 9) for size in window.sizes)], element, -1, 1)
+    weights = d.array([groups * inputs, outputs, *window.kernel], element, -1, 1)
+    strides = window.attributes["strides"] or [1] * len(window.kernel)
+    extra: dict[str, Any] = {}
+    if not window.attributes["auto_pad"] and d.chance():
+        extra["output_padding"] = [d.integer(0, stride - 1) for stride in strides]
+    elif not window.attributes["auto_pad"] and d.chance():
+        window.attributes["pads"] = None
+        extra["output_shape"] = [
+            (size - 1) * stride + d.integer(1, k)
+            for size, stride, k in zip(x.shape[2:], strides, window.kernel, strict=True)
+        ]
+    d.tolerance(magnitude=math.sqrt(inputs * math.prod(window.kernel)))
+    return d.node(
+        x, weights, d.maybe(d.array([groups * outputs], element)), group=groups, **window.attributes, **extra
+    )
+
+
+def output_sizes(window: Window) -> list[int]:
+    rank = len(window.kernel)
+    pads = window.attributes["pads"] or [0] * 2 * rank
+    dilations, strides = (window.attributes[name] or [1] * rank for name in ("dilations", "strides"))
+    return [
+        (window.sizes[i] + pads[i] + pads[rank + i] - (window.kernel[i] - 1) * dilations[i] - 1) // strides[i]
+        + 1
+        for i in range(rank)
+    ]
+
+
+@cases("Col2Im", count=20)
+def columns(d: Draw) -> Outputs:
+    window = draw_window(d, pads_itself=False, rank=d.pick(2, 3))
+    if len(window.sizes) == 3:
+        d.oracle = "reference"  # ONNX Runtime misplaces dilated blocks of three axes
+    d.tolerance(magnitude=10)
+    return d.node(
+        d.array([2, 3 * math.prod(window.kernel), math.prod(output_sizes(window))]),
+        window.sizes,
+        window.kernel,
+        **window.attributes,
+    )
+
+
+@cases("DeformConv", count=20)
+def deformed(d: Draw) -> Outputs:
+    element, window, groups, offset_groups = (
+        d.pick(FLOAT32, FLOAT64),
+        draw_window(d, pads_itself=False, rank=2),
+        d.pick(1, 2),
+        d.pick(1, 2),
+    )
+    taps, sizes = offset_groups * math.prod(window.kernel), output_sizes(window)
+    x, weights = d.array([2, 4, *window.sizes], element), d.array([6, 4 // groups, *window.kernel], element)
+    offsets, mask = d.array([2, 2 * taps, *sizes], element, -2, 2), d.array([2, taps, *sizes], element, 0, 1)
+    d.tolerance(2, magnitude=40)
+    return d.node(
+        x,
+        weights,
+        offsets,
+        d.maybe(d.array([6], element)),
+        d.maybe(mask),
+        group=groups,
+        offset_group=offset_groups,
+        **window.attributes,
+    )
+
+
+@cases("CausalConvWithState", count=20)
+def causal(d: Draw) -> Outputs:
+    (batch, channels, length), taps, dilation = (
+        d.shape(3, 3, empty=False, large=False),
+        d.integer(1, 4),
+        d.maybe(2, since=29),
+    )
+    state = d.array([batch, channels, (taps - 1) * (dilation or 1)])
+    d.tolerance(magnitude=8)
+    inputs = (
+        d.array([batch, channels, length]),
+        d.array([channels, 1, taps]),
+        d.maybe(d.array([channels])),
+        d.maybe(state),
+    )
+    return d.node_outputs(2, *inputs, activation=d.maybe("silu"), dilation=dilation)

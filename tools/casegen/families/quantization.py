@@ -1,0 +1,262 @@
+"""Quantizing, and operators on quantized values."""
+
+import math
+
+import numpy as np
+
+from casegen.draw import Draw
+from casegen.elements import BOOL, FLOAT16, FLOAT32, INT8, INT32, UINT8, UINT32, Array, Type, is_float, limits
+from casegen.families.convolution import draw_channels, draw_window
+from casegen.family import cases
+from casegen.graph import Outputs
+
+MICROSOFT = "com.microsoft"
+
+
+def codes(d: Draw, shape: list[int] | tuple[int, ...], element: Type) -> Array:
+    return d.array(shape, element, *limits(element))
+
+
+def scale(d: Draw, *shape: int, size: float = 0.02) -> Array:
+    return d.array(shape, FLOAT32, size / 2, size * 2)
+
+
+def weights_of(d: Draw, shape: list[int], element: Type) -> Array:
+    """Of seven bits, since without VNNI ONNX Runtime's products of pairs saturate at 16 bits."""
+    return d.array(shape, element, -64, 63 if element == INT8 else 255)
+
+
+def quantized(d: Draw, shape: list[int], element: Type) -> list[Array]:
+    return [codes(d, shape, element), scale(d), codes(d, [], element)]
+
+
+@cases("QuantizeLinear", "DequantizeLinear", count=96)
+def granularities(d: Draw) -> Outputs:
+    quantizes, shape = d.op_type == "QuantizeLinear", d.shape(1)
+    constraint = ("T3" if d.opset >= 23 else "T2") if quantizes else ("T1" if d.opset >= 19 else "T")
+    element = d.type(constraint)
+    axis = d.axis(len(shape)) if d.opset >= 13 and d.chance(0.7) else None
+    block = d.pick(2, 3, 16) if d.opset >= 21 and axis is not None and d.chance() else None
+    sizes = [] if axis is None else [shape[axis]]
+    if block and axis is not None:
+        sizes = list(shape)
+        sizes[axis] = math.ceil(shape[axis] / block)
+    zero_point = (
+        np.zeros(sizes, element) if is_float(element) or element == INT32 else codes(d, sizes, element)
+    )
+    x = d.array(shape, FLOAT32, -9, 9) if quantizes else codes(d, shape, element)
+    return d.node(
+        x,
+        scale(d, *sizes, size=0.1),
+        zero_point if quantizes else d.maybe(zero_point),
+        axis=axis,
+        block_size=block,
+    )
+
+
+@cases("QuantizeLinear", count=4)
+def ties_go_to_even(d: Draw) -> Outputs:
+    x = np.concatenate([np.arange(-300, 300) / 2, [1e30, -1e30, np.inf, -np.inf]]).astype(FLOAT32)
+    element = d.each(INT8, UINT8)
+    d.expected = [
+        np.clip(np.rint(x) + 3, *limits(element)).astype(element)
+    ]  # the reference overflows an int32
+    return d.node(x, np.array(1, FLOAT32), np.array(3, element))
+
+
+@cases("DynamicQuantizeLinear", count=24)
+def dynamic(d: Draw) -> Outputs:
+    d.exact()
+    return d.node_outputs(
+        3, d.array(d.shape(empty=False), FLOAT32, *d.pick((-4, 4), (1, 3), (-9, -2), (0, 0)))
+    )
+
+
+@cases("MatMulInteger", count=64)
+def integer_products(d: Draw) -> Outputs:
+    rows, depth, columns = d.pick(1, 3, 5, 133), d.pick(0, 1, 6, 33, 300), d.pick(1, 16, 65, 130)
+    a = codes(d, [*d.pick([], [2], [3, 1]), rows, depth], d.pick(UINT8, INT8))
+    b = codes(d, [*d.pick([], [], [2]), depth, columns], d.pick(UINT8, INT8))
+    a_zero = d.maybe(codes(d, d.pick([], [*a.shape[:-1], 1]), a.dtype))
+    b_zero = d.maybe(codes(d, d.pick([], [columns], [*b.shape[:-2], 1, columns]), b.dtype))
+    centred = [x.astype(INT32) - (0 if zero is None else zero) for x, zero in ((a, a_zero), (b, b_zero))]
+    d.expected = [
+        centred[0] @ centred[1]
+    ]  # ONNX Runtime saturates on some CPUs, and lacks zero points for rows
+    return d.node(a, b, a_zero, b_zero)
+
+
+@cases("ConvInteger", "QLinearConv", count=48)
+def convolutions(d: Draw) -> Outputs:
+    window, (groups, inputs, outputs) = draw_window(d), draw_channels(d)
+    x = quantized(d, [d.pick(1, 2), groups * inputs, *window.sizes], d.pick(UINT8, INT8))
+    weights = weights_of(d, [groups * outputs, inputs, *window.kernel], d.pick(x[0].dtype, INT8))
+    if d.op_type == "ConvInteger":
+        return d.node(
+            x[0],
+            weights,
+            d.maybe(x[2]),
+            d.maybe(weights_of(d, [], weights.dtype)),
+            group=groups,
+            **window.attributes,
+        )
+    channels = d.pick([], [groups * outputs])
+    y = scale(d, size=0.1 * math.sqrt(weights[0].size)), codes(d, [], x[0].dtype)
+    bias = d.maybe(d.array([groups * outputs], INT32, -9000, 9000))
+    return d.node(
+        *x,
+        weights,
+        scale(d, *channels),
+        np.zeros(channels, weights.dtype),
+        *y,
+        bias,
+        group=groups,
+        **window.attributes,
+    )
+
+
+@cases("QLinearMatMul", count=24)
+def requantized(d: Draw) -> Outputs:
+    a, columns = quantized(d, [*d.pick([], [2]), 5, 33], d.pick(UINT8, INT8)), d.pick([], [17])
+    b = weights_of(d, [33, 17], INT8), scale(d, *columns), np.zeros(columns, INT8)
+    return d.node(*a, *b, scale(d, size=0.3), codes(d, [], a[0].dtype))
+
+
+@cases("QGemm", domain=MICROSOFT, count=16)
+def general(d: Draw) -> Outputs:
+    trans_a, trans_b, columns = d.pick(0, 1), d.pick(0, 1), d.pick([], [17])
+    a = quantized(d, [33, 5] if trans_a else [5, 33], UINT8)
+    b = weights_of(d, [17, 33] if trans_b else [33, 17], INT8), scale(d, *columns), np.zeros(columns, INT8)
+    y = d.pick([], [scale(d, size=0.3), codes(d, [], UINT8)])
+    return d.node(
+        *a,
+        *b,
+        d.maybe(d.array([17], INT32, -900, 900)),
+        *y,
+        transA=trans_a,
+        transB=trans_b,
+        alpha=d.maybe(0.5),
+    )
+
+
+@cases("MatMulIntegerToFloat", "DynamicQuantizeMatMul", domain=MICROSOFT, count=16)
+def to_floats(d: Draw) -> Outputs:
+    element, columns, bias = d.pick(UINT8, INT8), d.pick([], [70]), d.maybe(d.array([70]))
+    b, b_scale, b_zero = (
+        weights_of(d, [33, 70], element),
+        scale(d, *columns),
+        d.maybe(weights_of(d, columns, element)),
+    )
+    d.tolerance(magnitude=4)
+    if d.op_type == "DynamicQuantizeMatMul":
+        return d.node(d.array([2, 5, 33]), b, b_scale, b_zero, bias)
+    a, a_scale, a_zero = quantized(d, [2, 5, 33], UINT8)
+    return d.node(a, b, a_scale, b_scale, d.maybe(a_zero), b_zero, bias)
+
+
+@cases(
+    *(
+        f"QLinear{name}"
+        for name in (
+            "Add",
+            "Mul",
+            "LeakyRelu",
+            "Sigmoid",
+            "AveragePool",
+            "GlobalAveragePool",
+            "Softmax",
+            "Concat",
+            "Where",
+        )
+    ),
+    domain=MICROSOFT,
+    count=8,
+)
+def wrapped(d: Draw) -> Outputs:
+    element, name = d.pick(UINT8, INT8), d.op_type.removeprefix("QLinear")
+    x, other = (quantized(d, [2, 3, 6, 7], element) for _ in range(2))
+    y = [scale(d, size=0.04), codes(d, [], element)]
+    d.tolerance(integers=1)  # ONNX Runtime orders the scalings differently, so a tie may round the other way
+    if name == "Concat":
+        return d.node(*y, *x, *other, axis=d.axis(4))
+    if name == "Where":
+        return d.node(d.array([6, 7], BOOL), *x, *other, *y)
+    if name == "Softmax":
+        return d.node(
+            *x,
+            np.array(1 / 256, FLOAT32),
+            np.array(limits(element)[0], element),
+            axis=d.axis(4),
+            opset=d.pick(11, 13),
+        )
+    options = {
+        "LeakyRelu": {"alpha": 0.2},
+        "AveragePool": {"kernel_shape": [2, 3], "pads": [1, 0, 0, 1]},
+    }.get(name, {})
+    return d.node(*x, *(other if name in ("Add", "Mul") else []), *y, **options)
+
+
+@cases("MatMulNBits", domain=MICROSOFT, count=48)
+def few_bits(d: Draw) -> Outputs:
+    bits, block, depth, columns = (
+        d.pick(4, 4, 8, 2),
+        d.pick(16, 32, 128),
+        d.pick(16, 50, 256, 500),
+        d.pick(1, 17, 130),
+    )
+    blocks, element = math.ceil(depth / block), d.pick(FLOAT32, FLOAT32, FLOAT16)
+    packed_zeros = codes(d, [columns, math.ceil(blocks * bits / 8)], UINT8)
+    zero_points = d.pick(
+        None, packed_zeros, d.array([columns, blocks], element, 0, 15) if bits == 4 else None
+    )
+    weights = (
+        codes(d, [columns, blocks, block * bits // 8], UINT8),
+        scale(d, columns, blocks, size=2.0**-bits).astype(element),
+    )
+    d.tolerance(2, magnitude=math.sqrt(depth))
+    a = d.array([*d.pick([], [2]), d.pick(1, 9), depth], element, -1, 1)
+    return d.node(
+        a,
+        *weights,
+        zero_points,
+        None,
+        d.maybe(d.array([columns], element)),
+        K=depth,
+        N=columns,
+        bits=bits,
+        block_size=block,
+    )
+
+
+@cases("Pack", count=24)
+def packs_and_unpacks(d: Draw) -> Outputs:
+    bits, radix = d.integer(1, 8), d.integer(2, 20)
+    code = {"bits": bits} if d.chance() else {"radix": radix, "group_size": d.integer(1, 9)}
+    x = d.array(d.shape(1, 3, large=False), UINT8, 0, (2**bits if "bits" in code else radix) - 1)
+    axis = d.axis(x.ndim)
+    packed = d.node(x, axis=axis, output_type=d.maybe(UINT32), **code)
+    return [packed, d.op("Unpack", packed, np.array(x.shape[axis]), axis=axis, **code)]
+
+
+# For each format, a block's elements, its bytes, and where its float16 fields are.
+GGUF_BLOCKS = {
+    **{name: (32, size, [0]) for name, size in {"q4_0": 18, "q5_0": 22, "q8_0": 34, "iq4_nl": 18}.items()},
+    **{name: (32, size, [0, 2]) for name, size in {"q4_1": 20, "q5_1": 24, "q8_1": 36}.items()},
+    "mxfp4": (32, 17, []),
+    "q2_k": (256, 84, [80, 82]),
+    "q3_k": (256, 110, [108]),
+    "q4_k": (256, 144, [0, 2]),
+    "q5_k": (256, 176, [0, 2]),
+    "q6_k": (256, 210, [208]),
+}
+
+
+@cases("DequantizePacked", count=26)
+def gguf(d: Draw) -> Outputs:
+    name = d.each(*GGUF_BLOCKS)
+    elements, size, halves = GGUF_BLOCKS[name]
+    blocks = codes(d, [6, size], UINT8)
+    for at in halves:
+        blocks[:, at : at + 2] = d.array([6, 1], FLOAT16).view(UINT8)
+    d.exact()
+    return d.node(blocks.ravel(), format=f"gguf:{name}", shape=[3, 2 * elements])
