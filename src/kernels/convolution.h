@@ -6,8 +6,7 @@
 namespace tenon::kernels {
 
 /// y = activation(convolution + bias + residual), with x [batch, groups * inputs, ...], weights
-/// [groups * outputs, inputs, ...] and y [batch, groups * outputs, ...]. Each sum runs over the input
-/// channels and then the taps, in order, whichever loop computes it.
+/// [groups * outputs, inputs, ...] and y [batch, groups * outputs, ...].
 struct Convolution {
   /// For the channels from `channel` on, whose outputs start at `offset`.
   Epilogue epilogue_at(std::int64_t channel, std::int64_t offset) const {

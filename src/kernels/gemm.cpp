@@ -10,8 +10,9 @@ namespace {
 using core::divide_up;
 using core::round_up;
 
-/// The stretch of a panel that all the row tiles pass over before the next, sized to stay in the cache.
-constexpr int64_t kPanelBlockFloats = 12 * 1024;
+/// The stretch of a panel that all the row tiles pass over before the next. It stays in the cache, and each
+/// stretch is summed on its own, which keeps the rounding error of a long sum down.
+constexpr int64_t kDepthBlock = 192;
 
 /// The rows of A that stay in the second-level cache while the panels stream past.
 constexpr int64_t kRowBlockFloats = 96 * 1024;
@@ -36,9 +37,7 @@ struct Range {
   int64_t end;
 };
 
-int64_t depth_block(const Gemm& product, const TileShape& tile) {
-  return even_piece(product.depth, kPanelBlockFloats / tile.columns);
-}
+int64_t depth_block(const Gemm& product) { return even_piece(product.depth, kDepthBlock); }
 
 int64_t row_block(const Gemm& product, const TileShape& tile) {
   if (product.packed_b == nullptr) return round_up(even_piece(product.rows, kMostRowsPerPacking), tile.rows);
@@ -49,7 +48,7 @@ int64_t row_block(const Gemm& product, const TileShape& tile) {
 /// Computes a block of C. Without a packed B, each stretch of a panel is packed into `panel_scratch` first.
 void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Range columns,
                     float* panel_scratch) {
-  const int64_t depth_step = depth_block(product, tile);
+  const int64_t depth_step = depth_block(product);
   for (int64_t column = columns.begin; column < columns.end; column += tile.columns) {
     PanelProduct part{.rows = rows.end - rows.begin,
                       .columns = std::min(tile.columns, columns.end - column),
@@ -129,7 +128,7 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
   groups = std::min(panels, std::max(groups, divide_up(panels, divide_up(kMostTaskWork, panel_work))));
   const int64_t tasks = count * row_blocks * groups;
 
-  const int64_t scratch_floats = first.packed_b != nullptr ? 0 : depth_block(first, tile) * tile.columns;
+  const int64_t scratch_floats = first.packed_b != nullptr ? 0 : depth_block(first) * tile.columns;
   float* const panel_scratch =
       scratch_floats == 0 ? nullptr
                           : scratch.take<float>(std::min<int64_t>(lanes, tasks) * scratch_floats).data();

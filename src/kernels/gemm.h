@@ -49,7 +49,7 @@ struct Gemm {
   const PanelSource* b_source = nullptr;  ///< If set, it gives B, and `b` is its to interpret.
   float* c = nullptr;
   std::int64_t c_stride = 0;
-  bool accumulate = false;  ///< Whether the sums start from C rather than from zero.
+  bool accumulate = false;  ///< Whether the sums are added to C.
   Epilogue epilogue;
 };
 

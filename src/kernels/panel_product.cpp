@@ -35,10 +35,7 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
 #pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) {
-      const float* const c = tile.c + row * product.c_stride + v * kLanes;
-      sums[row][v] = product.accumulate ? load_first(c, v + 1 < Vectors ? kLanes : last_lanes) : splat(0);
-    }
+    for (int v = 0; v < Vectors; ++v) sums[row][v] = splat(0);
   }
 
   const MatrixView a = tile.a;
@@ -62,12 +59,15 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
   }
 
   const int64_t c_stride = product.c_stride;
+  const bool accumulates = product.accumulate;
   float* const c = tile.c;
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
-      store_first(sums[row][v], c + row * c_stride + v * kLanes, v + 1 < Vectors ? kLanes : last_lanes);
+      float* const target = c + row * c_stride + v * kLanes;
+      const int64_t lanes = v + 1 < Vectors ? kLanes : last_lanes;
+      store_first(accumulates ? sums[row][v] + load_first(target, lanes) : sums[row][v], target, lanes);
     }
   }
 }

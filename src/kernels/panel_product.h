@@ -29,8 +29,7 @@ struct TileShape {
 TileShape tile_shape();
 
 /// C = A B for a B of one panel: at most a tile's columns, stored row after row with each row padded to whole
-/// vectors. Every element is one chain of multiply-adds in the order of depth, whatever tile it falls in, so
-/// a sum split over several calls has the same bits as a whole one.
+/// vectors. Every element is one chain of multiply-adds in the order of depth, whatever tile it falls in.
 struct PanelProduct {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
@@ -39,7 +38,7 @@ struct PanelProduct {
   const float* panel = nullptr;
   float* c = nullptr;
   std::int64_t c_stride = 0;
-  bool accumulate = false;  ///< Whether the sums start from C rather than from zero.
+  bool accumulate = false;  ///< Whether the finished sums are added to C.
   /// If set, as many bytes as the panel has are fetched from here into the cache along the way.
   const float* next_panel = nullptr;
 };
