@@ -20,7 +20,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <onnxruntime.version>1.29.0</onnxruntime.version>
-    <tenon.excluded.tags>full</tenon.excluded.tags>
+    <tenon.excluded.tags>full,models</tenon.excluded.tags>
   </properties>
 
   <dependencyManagement>
@@ -138,7 +138,7 @@
         </property>
       </activation>
       <properties>
-        <tenon.excluded.tags />
+        <tenon.excluded.tags>models</tenon.excluded.tags>
       </properties>
     </profile>
     <profile>

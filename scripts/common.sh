@@ -23,6 +23,7 @@ package_java() {
 generate_test_data() {
   python tools/test_models.py "$TENON_TEST_MODELS"
   python -m casegen
+  python -m modelgen
 }
 
 run_ctest() { ctest --preset "$1" --parallel "$(nproc)"; }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever is missing of the named parts: toolchain, python, model, emulators.
+# Installs whatever is missing of the named parts: toolchain, python, exporters, model, emulators.
 . "$(dirname "$0")/common.sh"
 
 MODEL_URL=https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9
@@ -59,13 +59,22 @@ for part; do
     python)
       venv=$TENON_CACHE/venv
       cmp --silent requirements.txt "$venv/requirements.txt" && continue
-      install_packages python3-venv ca-certificates
+      install_packages python3-venv ca-certificates libgomp1
       step "Installing the Python tools in $venv"
       [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
       "$venv/bin/pip" install --quiet --requirement requirements.txt
       # For the cases exported from PyTorch, which later releases of the package lack.
       "$venv/bin/pip" install --quiet --no-deps --no-compile --upgrade --target "$TENON_CACHE/onnx-1.21.0" onnx==1.21.0
       cp requirements.txt "$venv/"
+      ;;
+    exporters)
+      # PyTorch takes gigabytes, and would change what mypy sees, so it has an environment of its own.
+      venv=$TENON_CACHE/exporters
+      cat requirements*.txt | cmp --silent - "$venv/requirements.txt" && continue
+      step "Installing the exporters in $venv"
+      [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+      "$venv/bin/pip" install --quiet --requirement requirements.txt --requirement requirements-models.txt
+      cat requirements*.txt >"$venv/requirements.txt"
       ;;
     model)
       install_packages curl ca-certificates

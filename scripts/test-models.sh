@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Exports all the real models, compares them with ONNX Runtime, and runs the examples that need them.
+. "$(dirname "$0")/common.sh"
+
+scripts/setup.sh toolchain python model exporters
+build release
+
+step "Export"
+"$TENON_CACHE/exporters/bin/python" -m modelgen --full
+
+step "Real models"
+TENON_ALL_MODELS=1 pytest --quiet --capture=no tests/models
+
+step "Java"
+maven verify -Dtenon.excluded.tags= -Dgroups=models

@@ -1,0 +1,93 @@
+"""Real models against ONNX Runtime. With -s, each prints how far apart the two are."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from modelgen import catalog
+
+MODELS = catalog.modules_by_model(full="TENON_ALL_MODELS" in os.environ)
+if "TENON_ALL_MODELS" not in os.environ:
+    # The quick set has it for its speech. Its comparison is at the limit of float32: see docs/models.md.
+    del MODELS["piper"]
+
+
+def read_value(path):
+    """A tensor, or a sequence of maps as ONNX Runtime gives it."""
+    if path.is_file():
+        return np.load(path)
+    rows = sorted(path.iterdir(), key=lambda row: int(row.name))
+    return [
+        dict(zip(*(np.load(row / f"{part}.npy").tolist() for part in ("keys", "values")), strict=True))
+        for row in rows
+    ]
+
+
+def run_tenon(tenon, name, feeds, threads):
+    arguments = []
+    for index, (input_name, array) in enumerate(feeds.items()):
+        np.save(f"input{index}", array)
+        arguments += ["-i", f"{input_name}=input{index}.npy"]
+    folder = f"outputs{len(list(Path().glob('outputs*')))}"
+    report = tenon.json("run", catalog.model_of(name), *arguments, "-o", folder, "--threads", threads)
+    entries = dict.fromkeys(Path(output["file"]).parts[1] for output in report["outputs"])
+    return [as_arrays(read_value(Path(folder, entry))) for entry in entries]
+
+
+def run_ort(name):
+    session = onnxruntime.InferenceSession(catalog.model_of(name))
+    all_feeds = [
+        {key: x.astype(object) if x.dtype.kind == "U" else x for key, x in feeds.items()}
+        for feeds in catalog.feeds_of(name)
+    ]
+    assert len(all_feeds) >= 2
+    return [[as_arrays(value) for value in session.run(None, feeds)] for feeds in all_feeds]
+
+
+def as_arrays(value):
+    """The keys, which a tensor lacks, and the values."""
+    if not isinstance(value, list):
+        return None, value.astype(str) if value.dtype == object else value
+    keys = sorted(value[0])
+    return keys, np.array([[row[key] for key in keys] for row in value], np.float32)
+
+
+def outputs_of(tenon, name):
+    """Tenon's outputs for each set of inputs, which must have the same bits on one thread and on two."""
+    for feeds in catalog.feeds_of(name):
+        outputs = run_tenon(tenon, name, feeds, 1)
+        np.testing.assert_equal(run_tenon(tenon, name, feeds, 2), outputs)
+        yield outputs
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in catalog.QUANTIZED_FROM])
+def test_a_float_model_is_within_1e_4_of_each_outputs_scale(tenon, name):
+    worst = 0.0
+    for ours, theirs in zip(outputs_of(tenon, name), run_ort(name), strict=True):
+        for (our_keys, got), (their_keys, expected) in zip(ours, theirs, strict=True):
+            assert (our_keys, got.shape, got.dtype.kind) == (their_keys, expected.shape, expected.dtype.kind)
+            if expected.dtype.kind != "f":
+                np.testing.assert_array_equal(got, expected)
+                continue
+            error = np.abs(got - expected).max() / np.abs(expected).max()
+            assert error <= 1e-4
+            worst = max(worst, error)
+    print(f"\n{name}: {worst:.1e} of the scale")
+
+
+def rms(differences):
+    return np.sqrt(np.mean(np.concatenate([each.ravel() for each in differences]) ** 2))
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name in catalog.QUANTIZED_FROM])
+def test_a_quantized_model_is_as_near_its_float_model_as_in_onnx_runtime(tenon, name):
+    """A last bit can tip a rounding, and later layers grow that towards the quantization noise itself."""
+    runs = outputs_of(tenon, name), run_ort(name), run_ort(catalog.QUANTIZED_FROM[name])
+    ours, theirs, exact = ([outputs[0][1] for outputs in each] for each in runs)
+    noise = rms(map(np.subtract, theirs, exact))
+    error, distance = (rms(map(np.subtract, ours, other)) / noise for other in (exact, theirs))
+    print(f"\n{name}: {error:.2f} of ONNX Runtime's error, and {distance:.2f} of it from its outputs")
+    assert error <= 1.1 and distance <= 1
