@@ -44,6 +44,7 @@ struct ModelInfo {
   std::string producer;
   std::string producer_version;
   std::string graph_name;
+  std::string graph_description;
   std::string domain;
   std::string description;
   std::int64_t version = 0;

@@ -9,4 +9,7 @@ InspectReport inspect(const Options& options);
 RunReport run(const Options& options);
 BenchReport bench(const Options& options);
 
+/// In Markdown.
+std::string operator_table();
+
 }  // namespace tenon::cli

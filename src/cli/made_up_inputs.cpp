@@ -111,7 +111,7 @@ core::Tensor make_up(const Port& port, const Shape& shape, const core::AccountRe
   std::vector<float> pattern(4099, integer_for(port.name));  // a prime length, so that rows differ
   const bool is_float = (core::kFloatTypes | core::kTinyFloatTypes).contains(port.type);
   if (is_float && port.name.find("mask") == std::string::npos) {
-    std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run gets the same inputs
+    std::minstd_rand random;  // every run gets the same inputs
     std::ranges::generate(pattern, [&] { return std::uniform_real_distribution<float>()(random); });
   }
   for (int64_t done = 0; done < tensor.size(); done += std::ssize(pattern)) {

@@ -80,6 +80,10 @@ int dispatch(int argc, char** argv) {
   add_bench_options(bench_command, options);
   bench_command.callback([&] { print(bench(options), options); });
 
+  app.add_subcommand("operators", "List the supported operators")->callback([] {
+    std::cout << operator_table();
+  });
+
   try {
     app.parse(argc, argv);
     return 0;

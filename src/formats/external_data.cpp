@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/os.h"
+#include "formats/byte_source.h"
 
 namespace tenon::core {
 namespace {
@@ -13,10 +14,8 @@ bool is_within(const fs::path& real_file, const fs::path& real_folder) {
   return !real_folder.empty() && std::ranges::mismatch(real_folder, real_file).in1 == real_folder.end();
 }
 
-}  // namespace
-
-fs::path ExternalData::resolve(const std::string& file) const {
-  if (!folder_) {
+fs::path resolve(const ExternalData& allowed, const std::string& file) {
+  if (!allowed.folder) {
     fail(ErrorCode::kInvalidArgument,
          "its data is in the external file {}; load the model from a path, or name the folder with that file",
          quote(file));
@@ -26,7 +25,7 @@ fs::path ExternalData::resolve(const std::string& file) const {
       *relative.begin() == "..") {
     fail(ErrorCode::kInvalidModel, "external data location {} is not inside the model's folder", quote(file));
   }
-  const fs::path folder = folder_->empty() ? "." : *folder_;
+  const fs::path folder = allowed.folder->empty() ? "." : *allowed.folder;
   std::error_code error;
   fs::path real = fs::canonical(folder / relative, error);
   if (error) {
@@ -34,7 +33,7 @@ fs::path ExternalData::resolve(const std::string& file) const {
          os::error_text(error.value()));
   }
   if (!is_within(real, fs::canonical(folder, error)) &&
-      !is_within(real, fs::canonical(model_file_, error).parent_path())) {
+      !is_within(real, fs::canonical(allowed.model_file, error).parent_path())) {
     fail(ErrorCode::kInvalidModel, "external data file {} is a link out of the model's folder", quote(file));
   }
   // Opening a pipe would block.
@@ -44,20 +43,35 @@ fs::path ExternalData::resolve(const std::string& file) const {
   return real;
 }
 
-std::unique_ptr<FileBytes> ExternalData::open(const ExternalLocation& location, size_t bytes) const {
+void require_within(const ExternalLocation& location, size_t bytes, uint64_t file_size) {
+  if (location.offset > file_size || bytes > file_size - location.offset) {
+    fail(ErrorCode::kInvalidModel,
+         "external data file {} is truncated: it has {} bytes, but {} are needed from offset {}",
+         quote(location.file), file_size, bytes, location.offset);
+  }
+}
+
+}  // namespace
+
+BufferRef ExternalData::read(const AccountRef& account, const ExternalLocation& location,
+                             size_t bytes) const {
   if (location.length && *location.length != bytes) {
     fail(ErrorCode::kInvalidModel, "it needs {} bytes, but its external data has length {}", bytes,
          *location.length);
   }
-  auto file = std::make_unique<FileBytes>(resolve(location.file));
-  const uint64_t size = file->size().value_or(0);
-  if (location.offset > size || bytes > size - location.offset) {
-    fail(ErrorCode::kInvalidModel,
-         "external data file {} is truncated: it has {} bytes, but {} are needed from offset {}",
-         quote(location.file), size, bytes, location.offset);
+  if (const auto found = given.files.find(location.file); found != given.files.end()) {
+    require_within(location, bytes, found->second.byte_size());
+    BufferRef block = Block::make(account, bytes);
+    std::copy_n(found->second.bytes() + location.offset, bytes, block->data());
+    return block;
   }
-  file->seek(location.offset);
-  return file;
+  FileBytes file(resolve(*this, location.file));
+  require_within(location, bytes, file.size().value_or(0));
+  file.seek(location.offset);
+  BufferRef block = Block::make(account, bytes);
+  require(file.read({block->data(), bytes}) == bytes, "external data file {} shrank while it was read",
+          quote(location.file));
+  return block;
 }
 
 }  // namespace tenon::core

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <span>
 #include <string>
 
-#include "formats/byte_source.h"
+#include "tensor/tensor.h"
 
 namespace tenon::core {
 
@@ -16,24 +16,22 @@ struct ExternalLocation {
   std::optional<uint64_t> length;
 };
 
-/// The files that a model may take its weights from: those in one folder and below it.
-class ExternalData {
- public:
-  /// Refuses every location.
-  ExternalData() = default;
+/// Weights that a caller holds in memory. The model copies what it uses of them.
+struct GivenWeights {
+  std::map<std::string, Tensor> tensors;  ///< Each replaces the initializer of its name.
+  std::map<std::string, Tensor> files;    ///< The bytes of external data files, by location.
+};
 
-  /// Links may also lead into the folder that `model_file` really is in, as in the Hugging Face cache.
-  explicit ExternalData(std::filesystem::path folder, std::filesystem::path model_file = {})
-      : folder_(std::move(folder)), model_file_(std::move(model_file)) {}
+/// Where a model may take weights from, besides its own file.
+struct ExternalData {
+  /// Throws unless the location is allowed and holds that many bytes.
+  BufferRef read(const AccountRef& account, const ExternalLocation& location, size_t bytes) const;
 
-  /// The file at the tensor's first byte. Throws unless it is allowed and holds `bytes` from there.
-  std::unique_ptr<FileBytes> open(const ExternalLocation& location, size_t bytes) const;
-
- private:
-  std::filesystem::path resolve(const std::string& file) const;
-
-  std::optional<std::filesystem::path> folder_;
-  std::filesystem::path model_file_;
+  /// The files in it and below it. Without one, only given files can be read.
+  std::optional<std::filesystem::path> folder;
+  /// Links may also lead into the folder that this really is in, as in the Hugging Face cache.
+  std::filesystem::path model_file;
+  GivenWeights given;
 };
 
 }  // namespace tenon::core

@@ -123,6 +123,7 @@ class Parser {
           initializer.second = tensor(field == 15, &initializer.first);
           return true;
         }
+        case 10: graph.description = in_.string(); return true;
         case 11: port(in_.push(graph.inputs)); return true;
         case 12: port(in_.push(graph.outputs)); return true;
         default: return false;
@@ -269,6 +270,7 @@ OnnxFile read_onnx_file(ByteSource& source, const ExternalData& external, const 
   require_not_impostor(reader.peek());
   Parser(reader, external).model(file);
   file.info.graph_name = file.graph.name;
+  file.info.graph_description = file.graph.description;
   file.info.inputs = file.graph.inputs;
   file.info.outputs = file.graph.outputs;
   return file;

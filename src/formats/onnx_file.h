@@ -36,6 +36,7 @@ struct OnnxNode {
 
 struct OnnxGraph {
   std::string name;
+  std::string description;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<std::pair<std::string, Tensor>> initializers;

@@ -97,7 +97,7 @@ class Importer {
   }
 
   std::string missing_operator_text(const OnnxNode& node, int opset) const {
-    const std::string name = escape(node.domain.empty() ? node.op_type : node.domain + "." + node.op_type);
+    std::string name = escape(node.domain.empty() ? node.op_type : node.domain + "." + node.op_type);
     const int newest = family_->registry.newest_opset(node.domain);
     if (node.domain == kTenonDomain || family_->registry.find(node.domain, node.op_type, newest) == nullptr)
       return name;

@@ -97,21 +97,23 @@ Tensor from_integers(const AccountRef& account, const Tensor& form, const std::v
                    : Tensor::over(std::move(raw), form.type(), form.shape());
 }
 
-Tensor from_fields(const AccountRef& account, TensorFields& fields, const ExternalData& external) {
+Tensor from_fields(const AccountRef& account, TensorFields& fields, const ExternalData& external,
+                   bool is_initializer) {
   const Shape shape(fields.dims);
   const Tensor form = Tensor::placeholder(element_type_from_onnx(fields.type_number), shape);
+  if (const auto given = external.given.tensors.find(fields.name);
+      is_initializer && given != external.given.tensors.end()) {
+    const Tensor& tensor = given->second;
+    require(tensor.type() == form.type() && tensor.shape() == shape,
+            "the model has {}, but {} was given in its place", form, tensor);
+    return Tensor::copy_of(account, form.type(), shape, tensor.bytes());
+  }
   if (form.type() == kString) {
     const Charge views_charge(account, fields.strings.size() * sizeof(std::string_view));
     const std::vector<std::string_view> views(fields.strings.begin(), fields.strings.end());
     return Tensor::copy_of<std::string_view>(account, shape, views);
   }
-  if (fields.is_external) {
-    const auto file = external.open(fields.location, raw_size(form));
-    fields.raw = Block::make(account, raw_size(form));
-    const size_t length = file->read({fields.raw->data(), fields.raw->size()});
-    require(length == raw_size(form), "external data file {} shrank while it was read",
-            quote(fields.location.file));
-  }
+  if (fields.is_external) fields.raw = external.read(account, fields.location, raw_size(form));
   if (fields.raw) {
     require(fields.raw->size() == raw_size(form), "{} needs {} bytes, got {}", form, raw_size(form),
             fields.raw->size());
@@ -129,7 +131,7 @@ Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external, std::s
   const size_t charged_before = charge.bytes();
   TensorFields fields = read_fields(reader);
   try {
-    Tensor tensor = from_fields(charge.account(), fields, external);
+    Tensor tensor = from_fields(charge.account(), fields, external, name != nullptr);
     tensor.canonicalize();
     // Of all the fields, only the name lives on.
     charge.shrink(charge.bytes() - charged_before - fields.name.size());

@@ -10,7 +10,7 @@ namespace tenon::core {
 
 // Both read the fields of the current message, up to its end. The tensor is charged to the reader's account.
 
-/// A TensorProto. Its name goes to `name` if that isn't null.
+/// A TensorProto. For an initializer, `name` is not null and takes its name.
 Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external = {}, std::string* name = nullptr);
 
 /// A SparseTensorProto, as a dense tensor.

@@ -42,8 +42,8 @@ class NodeSpec {
 
   template <typename T>
   T get(std::string_view name, std::type_identity_t<T> fallback = {}) {
-    const T* const value = find<T>(name);
-    return value != nullptr ? *value : std::move(fallback);
+    if (const T* const value = find<T>(name)) return *value;
+    return fallback;
   }
 
   int64_t integer(std::string_view name, int64_t fallback) { return get<int64_t>(name, fallback); }

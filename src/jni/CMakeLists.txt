@@ -3,10 +3,12 @@ find_program(TENON_JAVAC javac HINTS ENV JAVA_HOME PATH_SUFFIXES bin REQUIRED)
 file(REAL_PATH ${TENON_JAVAC} javac)
 get_filename_component(jdk ${javac}/../.. ABSOLUTE)
 
+add_library(tenon_jni_headers INTERFACE)
+target_include_directories(tenon_jni_headers SYSTEM INTERFACE ${jdk}/include ${jdk}/include/linux)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tenon_jni MODULE ${sources})
-target_include_directories(tenon_jni SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
-target_link_libraries(tenon_jni PRIVATE tenon_runtime)
+target_link_libraries(tenon_jni PRIVATE tenon_runtime tenon_jni_headers)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(tenon_jni PROPERTIES LINK_DEPENDS ${exports})

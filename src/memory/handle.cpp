@@ -103,7 +103,7 @@ bool HandleTable::is_open(Handle handle) noexcept {
 }
 
 void fail_closed(ResourceKind kind) {
-  constexpr std::array kNouns = {"", "scope", "tensor", "model", "allocator", "attachment"};
+  constexpr std::array kNouns = {"", "scope", "tensor", "model", "allocator", "attachment", "object"};
   fail(ErrorCode::kClosed, "the {} is closed", kNouns.at(static_cast<size_t>(kind)));
 }
 

@@ -9,7 +9,14 @@ namespace tenon::core {
 
 class Resource;
 
-enum class ResourceKind : std::uint8_t { kScope = 1, kValue, kModel, kAllocator, kAttachment };
+enum class ResourceKind : std::uint8_t {
+  kScope = 1,
+  kValue,
+  kModel,
+  kAllocator,
+  kAttachment,
+  kForeign,  ///< An object of another library's interface, which that front tells apart itself.
+};
 
 /// What fronts hold in place of a pointer: a slot, a kind and a generation. Any 64 bits are safe to pass
 /// as one. Those that don't name an open resource, 0 among them, count as closed.

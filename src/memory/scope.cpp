@@ -40,7 +40,7 @@ void close(Handle handle) {
 Scope::Scope(std::shared_ptr<ScopeTree> tree, const AccountRef& account, bool is_slot)
     : Resource(kKind, std::move(tree), account, account->name().size()), is_slot_(is_slot) {}
 
-Pin<Scope> Scope::open_root(std::shared_ptr<ScopeTree> tree, AccountRef account) {
+Pin<Scope> Scope::open_root(std::shared_ptr<ScopeTree> tree, const AccountRef& account) {
   std::unique_ptr<Scope> root(new Scope(std::move(tree), account, false));
   Scope* const pinned = root.get();
   HandleTable::insert(std::move(root));

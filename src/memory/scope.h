@@ -23,7 +23,7 @@ class Scope final : public Resource {
   static constexpr ResourceKind kKind = ResourceKind::kScope;
 
   /// `account` becomes the root's own.
-  static Pin<Scope> open_root(std::shared_ptr<ScopeTree> tree, AccountRef account);
+  static Pin<Scope> open_root(std::shared_ptr<ScopeTree> tree, const AccountRef& account);
 
   const AccountRef& account() const { return record().account(); }
 

@@ -13,8 +13,10 @@ namespace tenon::core {
 /// environment's threads, and stopping when the scope is closed.
 class Call {
  public:
-  explicit Call(Scope& scope)
-      : scope_(scope), parallel_(Environment::of(scope).pool(), Cancellation(scope.account()->closed())) {}
+  explicit Call(Scope& scope, ThreadPool* other_pool = nullptr)
+      : scope_(scope),
+        parallel_(other_pool != nullptr ? *other_pool : Environment::of(scope).pool(),
+                  Cancellation(scope.account()->closed())) {}
 
   const Parallel& parallel() const { return parallel_; }
 
@@ -29,7 +31,7 @@ class Call {
     }
   }
 
-  /// Gives all of the values to the scope, or none.
+  /// Gives all of the values to the scope, or none. They must be owned by its account.
   std::vector<Pin<ValueResource>> deliver(std::vector<Value> values) const;
 
  private:

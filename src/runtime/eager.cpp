@@ -46,8 +46,10 @@ std::vector<Pin<ValueResource>> call_operator(Scope& scope, const OperatorCall& 
   return here.run([&] {
     const Program program = compile(call, inputs, scope.account());
     Workspace workspace(scope.account());
-    return here.deliver(
-        program.run(workspace, here.parallel(), scope.account(), {.outputs = program.all_outputs()}));
+    std::vector<Value> values =
+        program.run(workspace, here.parallel(), scope.account(), {.outputs = program.all_outputs()});
+    for (Value& value : values) value = std::move(value).owned_by(scope.account());
+    return here.deliver(std::move(values));
   });
 }
 

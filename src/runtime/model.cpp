@@ -28,7 +28,7 @@ int find_port(const std::vector<Port>& ports, std::string_view name, size_t like
 class BoundInputs {
  public:
   BoundInputs(const Scope& scope, const std::vector<Port>& ports, std::span<const NamedInput> given)
-      : ports_(ports), values_(ports.size()) {
+      : values_(ports.size()) {
     pins_.reserve(given.size());
     for (const auto& [name, handle] : given) {
       const int index = find_port(ports, name, pins_.size(), "input");
@@ -51,30 +51,29 @@ class BoundInputs {
 
   std::span<const Value* const> values() const { return values_; }
 
-  /// Names two inputs that disagree on a named size, or is empty. That is allowed, but once a run has failed
-  /// it is the likely cause.
-  std::string disagreement() const {
-    std::map<std::string_view, std::pair<size_t, int64_t>> first_seen;
-    for (size_t i = 0; i < ports_.size(); ++i) {
-      const auto& declared = ports_[i].shape;
-      for (size_t axis = 0; values_[i]->is_tensor() && declared && axis < declared->size(); ++axis) {
-        const std::string& name = (*declared)[axis].name;
-        const int64_t size = values_[i]->tensor().dim(static_cast<int>(axis));
-        const auto [other, other_size] = first_seen.try_emplace(name, i, size).first->second;
-        if (name.empty() || other_size == size) continue;
-        return text("{} is {} in input {} but {} in input {}", quote(name), other_size,
-                    quote(ports_[other].name), size, quote(ports_[i].name));
-      }
-    }
-    return "";
-  }
-
  private:
-  const std::vector<Port>& ports_;
   std::vector<Pin<ValueResource>> pins_;
   std::vector<const Value*> values_;
   const Value nothing_;
 };
+
+/// Names two inputs that disagree on a named size, or is empty. That is allowed, but once a run has failed
+/// it is the likely cause.
+std::string disagreement(const std::vector<Port>& ports, std::span<const Value* const> values) {
+  std::map<std::string_view, std::pair<size_t, int64_t>> first_seen;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const auto& declared = ports[i].shape;
+    for (size_t axis = 0; values[i]->is_tensor() && declared && axis < declared->size(); ++axis) {
+      const std::string& name = (*declared)[axis].name;
+      const int64_t size = values[i]->tensor().dim(static_cast<int>(axis));
+      const auto [other, other_size] = first_seen.try_emplace(name, i, size).first->second;
+      if (name.empty() || other_size == size) continue;
+      return text("{} is {} in input {} but {} in input {}", quote(name), other_size,
+                  quote(ports[other].name), size, quote(ports[i].name));
+    }
+  }
+  return "";
+}
 
 }  // namespace
 
@@ -82,7 +81,7 @@ std::vector<Pin<ValueResource>> Model::run(Scope& scope, std::span<const NamedIn
                                            std::span<const std::string_view> wanted,
                                            std::span<StepProfile> profile) const {
   if (tree() != scope.tree()) scope.require_same_environment(*this, account()->title());
-  require(profile.empty() || profile.size() == program_->step_count(), "the profile is of another model");
+
   const Log& log = Environment::of(scope).log();
   const Clock::time_point start = log.wants_events() ? Clock::now() : Clock::time_point();
   const BoundInputs bound(scope, info_.inputs, inputs);
@@ -92,22 +91,31 @@ std::vector<Pin<ValueResource>> Model::run(Scope& scope, std::span<const NamedIn
     chosen.push_back(find_port(info_.outputs, name, chosen.size(), "output"));
 
   const Call call(scope);
-  auto entry = workspaces_->take();
-  std::vector<Value> values = call.run([&] {
-    try {
-      const Program::Request request{bound.values(), wanted.empty() ? program_->all_outputs() : chosen,
-                                     profile};
-      return program_->run(entry->workspace, call.parallel(), scope.account(), request);
-    } catch (const Error& error) {
-      const std::string hint = error.code() == ErrorCode::kInvalidArgument ? bound.disagreement() : "";
-      if (hint.empty()) throw;
-      fail(error.code(), "{}; note that {}", error.what(), hint);
-    }
-  });
-  auto outputs = call.deliver(std::move(values));
-  workspaces_->give_back(std::move(entry));
+  auto outputs = call.deliver(call.run([&] {
+    return execute(bound.values(), wanted.empty() ? program_->all_outputs() : chosen, call.parallel(),
+                   scope.account(), profile);
+  }));
   if (log.wants_events()) log.report({Event::Kind::kRun, account()->name(), Clock::now() - start});
   return outputs;
+}
+
+std::vector<Value> Model::execute(std::span<const Value* const> inputs, std::span<const int> outputs,
+                                  const Parallel& parallel, const AccountRef& results,
+                                  std::span<StepProfile> profile) const {
+  require(profile.empty() || profile.size() == program_->step_count(), "the profile is of another model");
+  auto entry = workspaces_->take();
+  std::vector<Value> values;
+  try {
+    values = program_->run(entry->workspace, parallel, results, {inputs, outputs, profile});
+  } catch (const Error& error) {
+    const std::string hint =
+        error.code() == ErrorCode::kInvalidArgument ? disagreement(info_.inputs, inputs) : "";
+    if (hint.empty()) throw;
+    fail(error.code(), "{}; note that {}", error.what(), hint);
+  }
+  for (Value& value : values) value = std::move(value).owned_by(results);
+  workspaces_->give_back(std::move(entry));
+  return values;
 }
 
 std::vector<StepProfile> Model::new_profile() const { return program_->new_profile(); }

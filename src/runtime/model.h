@@ -9,14 +9,15 @@
 #include <vector>
 
 #include "formats/byte_source.h"
+#include "formats/external_data.h"
 #include "runtime/value_resource.h"
 #include "tenon/model_info.h"
 
 namespace tenon::core {
 
-class ExternalData;
 class Parallel;
 class Program;
+class ThreadPool;
 class WorkspacePool;
 
 struct LoadOptions {
@@ -26,6 +27,9 @@ struct LoadOptions {
   std::optional<std::filesystem::path> data_folder;
   /// False runs the graph as it is written, without folding, fusion or packing.
   bool optimize = true;
+  GivenWeights weights;
+  /// The threads that load it. The default is the environment's.
+  ThreadPool* pool = nullptr;
 };
 
 struct NamedInput {
@@ -57,11 +61,17 @@ class Model final : public Resource {
                                       std::span<const std::string_view> wanted = {},
                                       std::span<StepProfile> profile = {}) const;
 
+  /// The same for a front that keeps its own values. `inputs` are in the model's order and known to fit;
+  /// `outputs` are indices. The results share their blocks with nothing, and are charged to `results`.
+  std::vector<Value> execute(std::span<const Value* const> inputs, std::span<const int> outputs,
+                             const Parallel& parallel, const AccountRef& results,
+                             std::span<StepProfile> profile = {}) const;
+
   /// Frees idle working space now, which otherwise happens within a second.
   void trim() const;
 
  private:
-  static Pin<Model> load(Scope& scope, ByteSource& source, const ExternalData& external,
+  static Pin<Model> load(Scope& scope, ByteSource& source, const std::filesystem::path& file,
                          const LoadOptions& options);
 
   Model(Scope& scope, const AccountRef& account);

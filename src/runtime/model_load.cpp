@@ -12,7 +12,7 @@ namespace {
 size_t heap_bytes(const ModelInfo& info) {
   constexpr size_t kEntryBytes = 128;
   size_t bytes = info.producer.size() + info.producer_version.size() + info.graph_name.size() +
-                 info.domain.size() + info.description.size();
+                 info.graph_description.size() + info.domain.size() + info.description.size();
   for (const auto& [key, value] : info.metadata) bytes += kEntryBytes + key.size() + value.size();
   for (const auto& opset : info.opsets) bytes += kEntryBytes + opset.first.size();
   for (const auto* ports : {&info.inputs, &info.outputs}) {
@@ -36,26 +36,26 @@ Model::~Model() = default;
 
 Pin<Model> Model::load(Scope& scope, const std::filesystem::path& file, LoadOptions options) {
   if (options.name.empty()) options.name = file.filename().native();
+  if (!options.data_folder) options.data_folder = file.parent_path();
   FileBytes source(file);
-  return load(scope, source, ExternalData(options.data_folder.value_or(file.parent_path()), file), options);
+  return load(scope, source, file, options);
 }
 
 Pin<Model> Model::load(Scope& scope, ByteSource& source, LoadOptions options) {
   if (options.name.empty()) options.name = "model";
-  return load(scope, source, options.data_folder ? ExternalData(*options.data_folder) : ExternalData(),
-              options);
+  return load(scope, source, {}, options);
 }
 
-Pin<Model> Model::load(Scope& scope, ByteSource& source, const ExternalData& external,
+Pin<Model> Model::load(Scope& scope, ByteSource& source, const std::filesystem::path& file,
                        const LoadOptions& options) {
   const Clock::time_point start = Clock::now();
   const auto account =
       std::make_shared<Account>(scope.account(), Account::Options{.noun = "model", .name = options.name});
   std::unique_ptr<Model> model(new Model(scope, account));
-  const Call call(scope);
+  const Call call(scope, options.pool);
   call.run([&] {
     try {
-      model->compile(source, external, options.optimize, call.parallel());
+      model->compile(source, {options.data_folder, file, options.weights}, options.optimize, call.parallel());
     } catch (const Error& error) {
       // What would be a caller's mistake in a run is the file's fault here.
       const ErrorCode code =

@@ -7,13 +7,17 @@
 namespace tenon::core {
 
 ValueResource::ValueResource(Scope& scope, Value value)
-    : Resource(kKind, scope.tree(), scope.account()), value_(std::move(value).owned_by(scope.account())) {
+    : Resource(kKind, scope.tree(), scope.account()), value_(std::move(value)) {
   scope.account()->count_tensors(1);
 }
 
 ValueResource::~ValueResource() { record().account()->count_tensors(-1); }
 
 Pin<ValueResource> ValueResource::adopt(Scope& scope, Value value) {
+  return adopt_owned(scope, std::move(value).owned_by(scope.account()));
+}
+
+Pin<ValueResource> ValueResource::adopt_owned(Scope& scope, Value value) {
   return scope.adopt(std::unique_ptr<ValueResource>(new ValueResource(scope, std::move(value))));
 }
 

@@ -17,6 +17,9 @@ class ValueResource final : public Resource {
   /// Takes over the value's blocks if they are the scope's own and unshared, and copies them otherwise.
   static Pin<ValueResource> adopt(Scope& scope, Value value);
 
+  /// For a value that came from `owned_by` with the scope's account.
+  static Pin<ValueResource> adopt_owned(Scope& scope, Value value);
+
   /// A tensor of any type but string. `fill` must write all of its bytes; it may throw.
   static Pin<ValueResource> make_tensor(Scope& scope, ElementType type, const Shape& shape,
                                         FunctionRef<void(std::span<std::byte>)> fill);

@@ -88,7 +88,8 @@ TEST_F(Workspaces, KeepTextUntilItIsReleased) {
   std::vector<std::string_view> stored;
   for (const size_t length : {0, 5, 4000, 200, 10'000, 1}) {
     originals.emplace_back(length, static_cast<char>('a' + length % 23));
-    stored.push_back(workspace.store_text(std::string(originals.back())));
+    const std::string passing = originals.back();
+    stored.push_back(workspace.store_text(passing));
   }
   EXPECT_THAT(stored, testing::ElementsAreArray(originals));
   workspace.release_text();

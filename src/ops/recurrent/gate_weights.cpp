@@ -21,7 +21,7 @@ GateWeights::GateWeights(RunContext& context, int input, int64_t split)
   if (data_.type() == kFloat64) return;
   Tensor panels = context.temporary(kFloat32, {panel_offset(shape_[0], 0)});
   pack_into(context.parallel(), data_, panels);
-  data_ = panels;
+  data_ = std::move(panels);
 }
 
 int64_t GateWeights::panel_offset(int64_t direction, int part) const {

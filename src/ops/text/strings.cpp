@@ -97,7 +97,8 @@ class StringNormalizer final : public Operator {
   ConstantList read_stop_words(NodeSpec& spec) const {
     Strings words = spec.get<Strings>("stopwords");
     for (std::string& word : words) {
-      if (compared_ == Case::kLower) change_case(std::string(word), false, word);
+      const std::string given = word;
+      if (compared_ == Case::kLower) change_case(given, false, word);
     }
     return ConstantList(words);
   }

@@ -44,7 +44,7 @@ class TfIdfVectorizer final : public Operator {
     const int64_t rows = y.size() / width_;
     const int64_t length = std::ssize(tokens) / rows;
     context.parallel().for_ranges(
-        rows, static_cast<double>(50 * length + width_ / 8), [&](int64_t begin, int64_t end, int) {
+        rows, static_cast<double>(400 * length + width_) / 8, [&](int64_t begin, int64_t end, int) {
           for (int64_t row = begin; row < end; ++row) {
             const std::span<float> counts = y.elements<float>().subspan(row * width_, width_);
             std::ranges::fill(counts, 0);

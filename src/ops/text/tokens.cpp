@@ -43,7 +43,7 @@ class TokenRows {
     if (size_ == tokens_.size()) {
       Tensor larger = context_.temporary(kString, {2 * size_});
       copy_slices(context_.parallel(), 0, tokens_, 0, larger, 0, size_);
-      tokens_ = larger;
+      tokens_ = std::move(larger);
     }
     tokens_.data<std::string_view>()[size_++] = token;
   }

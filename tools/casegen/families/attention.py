@@ -1,5 +1,7 @@
 """Attention operators and rotary embeddings."""
 
+from typing import Any
+
 import numpy as np
 
 from casegen.draw import Draw
@@ -153,7 +155,7 @@ def grouped(d: Draw) -> Outputs:
     key_heads, rotates = d.pick(1, 2), d.chance()
     heads, total = key_heads * d.pick(1, 3), past + tokens
     operands = [values(d, batch, tokens, count * 16) for count in (heads, key_heads, key_heads)]
-    packed = d.pick(operands, [np.concatenate(operands, -1), None, None])
+    packed: list[Any] = d.pick(operands, [np.concatenate(operands, -1), None, None])
     last = np.full([batch], total - 1, INT32)
     if tokens == 1:
         last[1:] -= 3

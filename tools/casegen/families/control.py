@@ -1,5 +1,7 @@
 """Subgraphs, sequences and optionals."""
 
+from typing import Any
+
 import numpy as np
 from onnx import helper
 
@@ -131,7 +133,7 @@ def items(d: Draw) -> Outputs:
     element, count = d.pick(FLOAT32, INT64, STRING), d.integer(1, 4)
     sequence = d.op("SequenceConstruct", *(d.array(d.shape(1, large=False), element) for _ in range(count)))
     position = np.array(d.integer(-count, count - 1), d.pick(INT32, INT64))
-    others = {
+    others: dict[str, list[Any]] = {
         "SequenceAt": [position],
         "SequenceInsert": [d.array([2], element), d.maybe(position)],
         "SequenceErase": [d.maybe(position)],

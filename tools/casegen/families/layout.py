@@ -87,7 +87,7 @@ def pad(d: Draw) -> Outputs:
             for _ in range(2)
         ]
     value = d.maybe(d.array([], x.dtype)) if mode in (None, "constant") else None
-    # The oracles refuse or mishandle a reflection longer than its axis, and negative pads beside positive ones.
+    # The oracles mishandle a reflection longer than its axis, and negative pads beside positive ones.
     kept = x[tuple(slice(max(-a, 0), n + min(b, 0)) for n, (a, b) in zip(x.shape, pads, strict=True))]
     options = {} if value is None else {"constant_values": value}
     d.expected = [np.pad(kept, np.maximum(pads, 0), mode or "constant", **options)]  # type: ignore[call-overload]

@@ -44,7 +44,8 @@ def transposed(d: Draw) -> Outputs:
         d.shape(0, 2, empty=False, large=False),
         d.shape(3, 3, empty=False, large=False),
     )
-    operands, flags = [], {}
+    operands = []
+    flags: dict[str, int] = {}
     for side, matrix in (("A", [rows, depth]), ("B", [depth, columns])):
         swaps, moves = d.pick(0, 1), d.pick(0, 1) if batch else 0
         first, second = matrix[::-1] if swaps else matrix

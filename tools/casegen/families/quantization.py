@@ -1,6 +1,7 @@
 """Quantizing, and operators on quantized values."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -189,11 +190,11 @@ def wrapped(d: Draw) -> Outputs:
             axis=d.axis(4),
             opset=d.pick(11, 13),
         )
-    options = {
+    options: dict[str, dict[str, Any]] = {
         "LeakyRelu": {"alpha": 0.2},
         "AveragePool": {"kernel_shape": [2, 3], "pads": [1, 0, 0, 1]},
-    }.get(name, {})
-    return d.node(*x, *(other if name in ("Add", "Mul") else []), *y, **options)
+    }
+    return d.node(*x, *(other if name in ("Add", "Mul") else []), *y, **options.get(name, {}))
 
 
 @cases("MatMulNBits", domain=MICROSOFT, count=48)

@@ -1,6 +1,7 @@
 """Operators on strings."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def normalizes(d: Draw) -> Outputs:
 
 @cases("Tokenizer", domain="com.microsoft", count=48)
 def tokenizes(d: Draw) -> Outputs:
-    way = d.each(
+    way: dict[str, Any] = d.each(
         {"tokenexp": r"\b\w\w+\b"},
         {"tokenexp": "[a-zë]+|[a-z]+_1"},
         {"separators": [" ", ",|-"]},
