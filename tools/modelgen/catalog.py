@@ -12,7 +12,16 @@ Feeds: TypeAlias = Mapping[str, NDArray[Any]]
 
 # Each module has a function for each of its models. A model may be made from those before it.
 QUICK = {
-    "published": ("minilm", "minilm_int8", "minilm_optimized", "minilm_langchain4j", "piper", "silero_vad"),
+    "published": (
+        "minilm",
+        "minilm_int8",
+        "minilm_optimized",
+        "minilm_langchain4j",
+        "piper",
+        "piper_flow",
+        "piper_vocoder",
+        "silero_vad",
+    ),
     "tabular": (
         "mixed_columns",
         "tfidf_words",

@@ -63,7 +63,8 @@ class SkipLayerNormalization final : public ExpandedOperator {
 /// BERT's first layer: the normalized sum of the embeddings of words, positions and segments.
 class EmbedLayerNormalization final : public ExpandedOperator {
  public:
-  explicit EmbedLayerNormalization(NodeSpec& spec) : epsilon_(spec.number("epsilon", 1e-12F)) {
+  EmbedLayerNormalization(NodeSpec& spec, bool is_quantized)
+      : is_quantized_(is_quantized), epsilon_(spec.number("epsilon", 1e-12F)) {
     spec.ignore("mask_index_type");  // only tells whether the second output is there
   }
 
@@ -81,17 +82,28 @@ class EmbedLayerNormalization final : public ExpandedOperator {
   };
   enum Output : uint8_t { kY, kLengths, kSum };
 
+  /// The quantized form has no positions. In their place come scales for the five tables, and then zero
+  /// points.
+  static constexpr int kFirstScale = kPositions;
+  static constexpr int kFirstZeroPoint = kFirstScale + 5;
+
   void build(Expansion& e) const override {
     for (const int input : {kWordTable, kPositionTable, kScale, kBias})
       require(e.input(input) != nullptr, "input {} is required", input);
     require((e.input(kSegments) == nullptr) == (e.input(kSegmentTable) == nullptr),
             "segment ids and their embeddings must be given together");
-    const WideSteps wide(e, kWordTable);
+    const WideSteps wide(e, is_quantized_ ? kFirstScale : int{kWordTable});
+    const auto as_float = [&](int table, Edge* part) {
+      const int offset = table - kWordTable;
+      return is_quantized_ ? e.op("DequantizeLinear",
+                                  {part, e.input(kFirstScale + offset), e.input(kFirstZeroPoint + offset)})
+                           : wide.widen(part);
+    };
     const auto embed = [&](int table, Edge* ids) {
-      return wide.widen(e.op("Gather", {e.input(table), ids}));
+      return as_float(table, e.op("Gather", {e.input(table), ids}));
     };
 
-    Edge* positions = e.input(kPositions);
+    Edge* positions = is_quantized_ ? nullptr : e.input(kPositions);
     if (positions == nullptr) {
       Edge* const length = e.op("Gather", {e.op("Shape", {e.input(kWords)}), e.scalar(kInt64, 1)});
       positions = e.op("Range", {e.scalar(kInt64, 0), length, e.scalar(kInt64, 1)});
@@ -99,7 +111,8 @@ class EmbedLayerNormalization final : public ExpandedOperator {
     Edge* sum = e.op("Add", {embed(kWordTable, e.input(kWords)), embed(kPositionTable, positions)});
     if (e.input(kSegments) != nullptr) sum = e.op("Add", {sum, embed(kSegmentTable, e.input(kSegments))});
     wide.set_output(kSum, sum);
-    wide.set_output(kY, e.op("LayerNormalization", {sum, wide.input(kScale), wide.input(kBias)},
+    wide.set_output(kY, e.op("LayerNormalization",
+                             {sum, as_float(kScale, e.input(kScale)), as_float(kBias, e.input(kBias))},
                              {{"epsilon", epsilon_}}));
 
     if (!e.wants_output(kLengths)) return;
@@ -108,6 +121,8 @@ class EmbedLayerNormalization final : public ExpandedOperator {
         e.input(kMask) != nullptr ? e.input(kMask) : e.op("Sub", {e.input(kWords), e.input(kWords)});
     e.set_output(kLengths, e.op("ReduceSum", {mask, e.ints({1})}, {{"keepdims", int64_t{0}}}));
   }
+
+  bool is_quantized_;
 
   float epsilon_;
 };
@@ -120,8 +135,10 @@ void add_composed_normalization(Registry& registry) {
       "SkipLayerNormalization", {.domain = kMicrosoftDomain, .inputs = {3, 5}, .outputs = {1, 4}});
   registry.add<SkipLayerNormalization, false>(
       "SkipSimplifiedLayerNormalization", {.domain = kMicrosoftDomain, .inputs = {3, 4}, .outputs = {1, 4}});
-  registry.add<EmbedLayerNormalization>("EmbedLayerNormalization",
-                                        {.domain = kMicrosoftDomain, .inputs = {1, 9}, .outputs = {1, 3}});
+  registry.add<EmbedLayerNormalization, true>(
+      "QEmbedLayerNormalization", {.domain = kMicrosoftDomain, .inputs = {1, 18}, .outputs = {1, 2}});
+  registry.add<EmbedLayerNormalization, false>(
+      "EmbedLayerNormalization", {.domain = kMicrosoftDomain, .inputs = {1, 9}, .outputs = {1, 3}});
 }
 
 }  // namespace tenon::core

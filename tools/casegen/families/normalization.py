@@ -120,7 +120,7 @@ def skip_joins_the_product(d: Draw) -> Outputs:
 @cases("EmbedLayerNormalization", domain="com.microsoft", count=24)
 def embeddings(d: Draw) -> Outputs:
     batch, length, width = d.pick(1, 3), d.pick(1, 7, 20), d.pick(8, 33)
-    words, positions, segments = (d.array([rows, width]) for rows in (50, 20, 2))
+    words, positions, segments = (d.constant(d.array([rows, width])) for rows in (50, 20, 2))
     mask = (np.arange(length) < d.array([batch, 1], INT32, 0, length)).astype(INT32)
     has_segments = d.chance()
     d.tolerance(2, magnitude=1)
@@ -131,8 +131,8 @@ def embeddings(d: Draw) -> Outputs:
         words,
         positions,
         segments if has_segments else None,
-        d.array([width], low=-2, high=2),
-        d.array([width]),
+        d.constant(d.array([width], low=-2, high=2)),
+        d.constant(d.array([width])),
         d.maybe(mask),
         d.maybe(d.array([d.pick(1, batch), length], INT32, 0, 19)),
         epsilon=d.pick(None, 0.1),

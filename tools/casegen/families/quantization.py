@@ -1,12 +1,27 @@
 """Quantizing, and operators on quantized values."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from casegen.draw import Draw
-from casegen.elements import BOOL, FLOAT16, FLOAT32, INT8, INT32, UINT8, UINT32, Array, Type, is_float, limits
+from casegen.elements import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    INT8,
+    INT32,
+    INT64,
+    UINT8,
+    UINT32,
+    Array,
+    Type,
+    is_float,
+    limits,
+    named,
+)
 from casegen.families.convolution import draw_channels, draw_window
 from casegen.family import cases
 from casegen.graph import Outputs
@@ -226,6 +241,58 @@ def few_bits(d: Draw) -> Outputs:
         N=columns,
         bits=bits,
         block_size=block,
+    )
+
+
+@cases("GatherBlockQuantized", domain=MICROSOFT, count=64)
+def gathers_from_blocks(d: Draw) -> Outputs:
+    others = map(named, ("int4", "uint4", "float8e4m3fn", "float8e5m2", "float4e2m1"))
+    element, block = d.pick(UINT8, d.pick(*others)), d.pick(16, 32)
+    bits = d.pick(2, 4, 8) if element == UINT8 else 4
+    per_byte = 8 // bits if element == UINT8 else 1
+    shape = [d.pick(5, 40), *d.pick([], [3]), d.pick(16, 48, 80)]
+    blocked = len(shape) - 1 if element == UINT8 else d.integer(0, len(shape) - 1)
+    axis = 0 if element == UINT8 else d.integer(0, len(shape) - 1)
+    blocks = [math.ceil(size / block) if i == blocked else size for i, size in enumerate(shape)]
+    if is_float(element):
+        blocks = [size if i == blocked else d.pick(size, 1) for i, size in enumerate(blocks)]
+    data = (
+        d.array(shape, element, -6, 6)
+        if is_float(element)
+        else codes(d, [*shape[:-1], shape[-1] // per_byte], element)
+    )
+    zeros = (
+        None
+        if is_float(element)
+        else d.maybe(codes(d, [*blocks[:-1], math.ceil(blocks[-1] / per_byte)], element))
+    )
+    return d.node(
+        d.constant(data),
+        d.array(d.pick([], [4], [2, 3]), d.pick(INT32, INT64), -shape[axis] - 1, shape[axis]),
+        d.constant(scale(d, *blocks).astype(d.pick(FLOAT32, FLOAT16))),
+        None if zeros is None else d.constant(zeros),
+        bits=bits,
+        block_size=block,
+        gather_axis=axis,
+        quantize_axis=blocked,
+    )
+
+
+@cases("QEmbedLayerNormalization", domain=MICROSOFT, count=16)
+def quantized_embeddings(d: Draw) -> Outputs:
+    batch, length, width, element = d.pick(1, 3), d.pick(1, 7), d.pick(8, 33), d.pick(UINT8, INT8)
+    tables: list[Sequence[Any]] = [
+        list(map(d.constant, quantized(d, [*rows, width], element))) for rows in ([50], [20], [2], [], [])
+    ]
+    segments = d.maybe(d.array([batch, length], INT32, 0, 1))
+    if segments is None:
+        tables[2] = [None] * 3
+    values, scales, zero_points = zip(*tables, strict=True)
+    mask = (np.arange(length) < d.array([batch, 1], INT32, 0, length)).astype(INT32)
+    d.tolerance(2, magnitude=4)
+    words = d.array([batch, length], INT32, 0, 49)
+    return d.node_outputs(
+        2, words, segments, *values, d.maybe(mask), *scales, *zero_points, epsilon=d.pick(None, 0.1)
     )
 
 

@@ -56,7 +56,7 @@ class RealModelsTest {
       byte[] chunk = new byte[2 * VoiceActivity.CHUNK];
       while (audio.readNBytes(chunk, 0, chunk.length) == chunk.length) {
         chances.add(detector.next(chunk));
-        assertEquals(before, stream.liveBytes(), 64);
+        assertEquals(before, stream.liveBytes());
       }
     }
     // There are 31 chunks of silence at each end.
