@@ -10,7 +10,9 @@
   <name>Tenon parent</name>
 
   <modules>
+    <module>testing</module>
     <module>tenon</module>
+    <module>onnxruntime</module>
     <module>../examples/java</module>
     <module>../bench</module>
   </modules>
@@ -20,6 +22,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <onnxruntime.version>1.29.0</onnxruntime.version>
+    <langchain4j.version>1.19.0-beta29</langchain4j.version>
     <tenon.excluded.tags>full,models</tenon.excluded.tags>
   </properties>
 
@@ -28,6 +31,11 @@
       <dependency>
         <groupId>dev.tenon</groupId>
         <artifactId>tenon</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tenon</groupId>
+        <artifactId>tenon-testing</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -65,6 +73,24 @@
         <plugin>
           <artifactId>maven-enforcer-plugin</artifactId>
           <version>3.6.2</version>
+          <!-- A module that names this plugin lists the native library that its jar must have. -->
+          <executions>
+            <execution>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>enforce</goal>
+              </goals>
+            </execution>
+          </executions>
+          <configuration>
+            <rules>
+              <requireFilesSize>
+                <minsize>1</minsize>
+                <maxsize>2000000000</maxsize>
+                <message>Build the native library first, or point -Dtenon.native.dir at it.</message>
+              </requireFilesSize>
+            </rules>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>

@@ -4,4 +4,4 @@
 
 scripts/setup.sh toolchain model
 package_java :tenon-bench
-java -cp 'bench/target/classes:bench/target/lib/*' dev.tenon.bench.Compare "$@"
+java -Dtenon.drop.in="$PWD/build/release/lib/libonnxruntime.so.1" -cp 'bench/target/classes:bench/target/lib/*' dev.tenon.bench.Compare "$@"

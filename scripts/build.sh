@@ -3,4 +3,4 @@
 . "$(dirname "$0")/common.sh"
 
 scripts/setup.sh toolchain
-build release tenon tenon_cli tenon_jni
+build release tenon tenon_cli tenon_jni onnxruntime

@@ -1,18 +1,24 @@
 #!/usr/bin/env bash
-# Checks that the JNI library can't clash with others in a JVM: it needs only glibc, and exports only JNI.
+# Checks that the libraries for a JVM can't clash with others: they need only glibc, and export only their API.
 . "$(dirname "$0")/common.sh"
 
-library=${1:-build/release/lib/libtenon_jni.so}
-needed=$(readelf --dynamic "$library" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p')
-exported=$(nm --dynamic --defined-only --format=just-symbols "$library")
-
 status=0
-if grep -Ev '^(lib(c|m|dl|rt|pthread)\.so|ld-linux)' <<<"$needed"; then
-  echo "$library needs the libraries above, which are not part of glibc" >&2
-  status=1
-fi
-if grep -Ev '^(Java_dev_tenon_|JNI_On(Load|Unload)$)' <<<"$exported"; then
-  echo "$library exports the symbols above, which are not JNI entry points" >&2
-  status=1
-fi
+
+# check LIBRARY PATTERN_OF_EXPORTS
+check() {
+  local needed exported
+  needed=$(readelf --dynamic "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p')
+  exported=$(nm --dynamic --defined-only --format=just-symbols "$1")
+  if grep -Ev '^(lib(c|m|dl|rt|pthread)\.so|ld-linux)' <<<"$needed"; then
+    echo "$1 needs the libraries above, which are not part of glibc" >&2
+    status=1
+  fi
+  if grep -Evx "$2" <<<"$exported"; then
+    echo "$1 exports the symbols above, which are not its entry points" >&2
+    status=1
+  fi
+}
+
+check build/release/lib/libtenon_jni.so 'JNI_OnLoad'
+check build/release/lib/libonnxruntime.so.1 'OrtGetApiBase|OrtSessionOptionsAppendExecutionProvider_\w+'
 exit $status

@@ -14,9 +14,9 @@ build() {
   cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${2:+--target "${@:2}"}
 }
 
-# Builds the Maven module with this selector, and the native library that goes into it.
+# Builds the Maven module with this selector, and the native libraries that go into jars.
 package_java() {
-  build release tenon_jni
+  build release tenon_jni onnxruntime
   maven --quiet --projects "$1" --also-make -Dmaven.test.skip package
 }
 

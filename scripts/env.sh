@@ -3,6 +3,7 @@
 TENON_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export TENON_CACHE=${TENON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tenon}
 export TENON_MINILM=${TENON_MINILM:-$TENON_CACHE/models/Xenova/all-MiniLM-L6-v2}
+export TENON_ORT_PACKAGE=$TENON_CACHE/onnxruntime-cpp
 export TENON_TEST_MODELS=$TENON_ROOT/build/test-models
 export TENON_EXPORTS=$TENON_CACHE/exports
 export TENON_CLI=$TENON_ROOT/build/release/bin/tenon
@@ -11,4 +12,5 @@ export PYTHONPATH=$TENON_ROOT/tools
 
 # The tokenizer library reports its use over the network unless told not to.
 export DJL_OFFLINE=true OPT_OUT_TRACKING=true
+export DJL_CACHE_DIR=$TENON_CACHE/djl
 export ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1

@@ -16,8 +16,12 @@ is_installed() {
   esac &>/dev/null
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   for package; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then
@@ -25,9 +29,8 @@ install_packages() {
     return 0
   fi
   step "Installing ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
@@ -65,6 +68,7 @@ for part; do
       "$venv/bin/pip" install --quiet --requirement requirements.txt
       # For the cases exported from PyTorch, which later releases of the package lack.
       "$venv/bin/pip" install --quiet --no-deps --no-compile --upgrade --target "$TENON_CACHE/onnx-1.21.0" onnx==1.21.0
+      "$venv/bin/python" tools/fetch_onnxruntime.py "$TENON_ORT_PACKAGE"
       cp requirements.txt "$venv/"
       ;;
     exporters)
@@ -81,7 +85,10 @@ for part; do
       download onnx/model.onnx 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
       download tokenizer.json da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0
       ;;
-    emulators) install_packages g++-aarch64-linux-gnu qemu-user ;;
+    emulators)
+      is_installed libpcre2-dev:arm64 || as_root dpkg --add-architecture arm64
+      install_packages g++-aarch64-linux-gnu qemu-user libpcre2-dev:arm64 libutf8proc-dev:arm64
+      ;;
     *)
       echo "setup.sh: no part is called \"$part\"" >&2
       exit 2

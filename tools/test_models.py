@@ -9,6 +9,7 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
+ML = "ai.onnx.ml"
 IDENTITY_TYPES = (
     *("float32", "float64", "float16", "bool", "string"),
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
@@ -88,6 +89,48 @@ def odd_names() -> onnx.ModelProto:
     return model(nodes, [port("x", ["n"])], [port(name, ["n"]) for name in names])
 
 
+def lookup() -> onnx.ModelProto:
+    """Turns words into numbers and those back into words, under names that Java encodes in its own way."""
+    words, numbers = ["🦊", "a\0b", "Zoë"], [1, 2, 3]
+    there = {"keys_strings": words, "values_int64s": numbers}
+    back = {"keys_int64s": numbers, "values_strings": words, "default_string": "?"}
+    nodes = [node("LabelEncoder", "words🦊", "numbers", ML), node("LabelEncoder", "numbers", "back🦊", ML)]
+    for each, attributes in zip(nodes, (there, back), strict=True):
+        each.attribute.extend(helper.make_attribute(*attribute) for attribute in attributes.items())
+    inputs = [port("words🦊", ["n🦊"], TensorProto.STRING)]
+    outputs = [port("numbers", ["n🦊"], TensorProto.INT64), port("back🦊", ["n🦊"], TensorProto.STRING)]
+    return with_ml(model(nodes, inputs, outputs))
+
+
+def zip_map() -> onnx.ModelProto:
+    zipping = helper.make_node("ZipMap", ["x"], ["maps"], domain=ML, classlabels_strings=["yes", "no"])
+    one_map = helper.make_map_type_proto(
+        TensorProto.STRING, helper.make_tensor_type_proto(TensorProto.FLOAT, [])
+    )
+    maps = helper.make_value_info("maps", helper.make_sequence_type_proto(one_map))
+    return with_ml(model([zipping], [port("x", ["n", 2])], [maps]))
+
+
+def containers() -> onnx.ModelProto:
+    """Gives a sequence of maps for its rows, and its sequence with those rows added."""
+    result = zip_map()
+    result.graph.node.append(node("SequenceInsert", "items x", "longer"))
+    result.graph.input.append(helper.make_tensor_sequence_value_info("items", TensorProto.FLOAT, None))
+    result.graph.output.append(helper.make_tensor_sequence_value_info("longer", TensorProto.FLOAT, None))
+    return result
+
+
+def zeros() -> onnx.ModelProto:
+    return model(
+        [node("ConstantOfShape", "shape", "y")], [port("shape", [1], TensorProto.INT64)], [port("y", ["n"])]
+    )
+
+
+def with_ml(result: onnx.ModelProto) -> onnx.ModelProto:
+    result.opset_import.append(helper.make_opsetid(ML, 2))
+    return result
+
+
 def unsupported() -> onnx.ModelProto:
     nodes = [node("Foo", "x", "between", "com.example"), node("Bar", "between", "y", "com.example")]
     result = model(nodes, [port("x", ["n"])], [port("y", ["n"])])
@@ -101,7 +144,7 @@ def main() -> None:
     folder: Path = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
 
-    for make in (add, mlp, slow, gather, odd_names, unsupported):
+    for make in (add, mlp, slow, gather, odd_names, lookup, zip_map, containers, zeros, unsupported):
         onnx.save(make(), folder / f"{make.__name__}.onnx")
     for type_name in IDENTITY_TYPES:
         onnx.save(identity(type_name), folder / f"identity_{type_name}.onnx")

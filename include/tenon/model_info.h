@@ -47,7 +47,7 @@ struct ModelInfo {
   std::string graph_description;
   std::string domain;
   std::string description;
-  std::int64_t version = 0;
+  std::optional<std::int64_t> version;
   std::int64_t ir_version = 0;
   std::map<std::string, int> opsets;  ///< By domain. The standard's own domain is "".
   std::map<std::string, std::string> metadata;

@@ -60,26 +60,15 @@
       </plugin>
       <plugin>
         <artifactId>maven-enforcer-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>prepare-package</phase>
-            <goals>
-              <goal>enforce</goal>
-            </goals>
-            <configuration>
-              <rules>
-                <requireFilesSize>
-                  <minsize>1</minsize>
-                  <maxsize>2000000000</maxsize>
-                  <message>Build the native library first, or point -Dtenon.native.dir at it.</message>
-                  <files>
-                    <file>${tenon.native.dir}/libtenon_jni.so</file>
-                  </files>
-                </requireFilesSize>
-              </rules>
-            </configuration>
-          </execution>
-        </executions>
+        <configuration>
+          <rules>
+            <requireFilesSize>
+              <files>
+                <file>${tenon.native.dir}/libtenon_jni.so</file>
+              </files>
+            </requireFilesSize>
+          </rules>
+        </configuration>
       </plugin>
     </plugins>
   </build>
@@ -94,6 +83,11 @@
         </property>
       </activation>
       <dependencies>
+        <dependency>
+          <groupId>dev.tenon</groupId>
+          <artifactId>tenon-testing</artifactId>
+          <scope>test</scope>
+        </dependency>
         <dependency>
           <groupId>com.microsoft.onnxruntime</groupId>
           <artifactId>onnxruntime</artifactId>

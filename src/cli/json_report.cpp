@@ -61,7 +61,7 @@ std::string as_json(const InspectReport& report) {
   return dump({{"model", report.model},
                {"graph", info.graph_name},
                {"domain", info.domain},
-               {"version", info.version},
+               {"version", info.version.value_or(0)},
                {"producer", info.producer},
                {"producer_version", info.producer_version},
                {"ir_version", info.ir_version},

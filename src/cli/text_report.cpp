@@ -102,7 +102,7 @@ std::string model_section(const InspectReport& report) {
   add("name", report.model);
   add("graph", info.graph_name);
   add("domain", info.domain);
-  add("version", info.version == 0 ? "" : text("{}", info.version));
+  add("version", info.version ? text("{}", *info.version) : "");
   add("producer", info.producer + (info.producer_version.empty() ? "" : " " + info.producer_version));
   add("IR version", text("{}", info.ir_version));
   add("opsets", opsets);

@@ -1,19 +1,4 @@
-# Only jni.h is needed. The JVM supplies the functions, so nothing of the JDK is linked.
-find_program(TENON_JAVAC javac HINTS ENV JAVA_HOME PATH_SUFFIXES bin REQUIRED)
-file(REAL_PATH ${TENON_JAVAC} javac)
-get_filename_component(jdk ${javac}/../.. ABSOLUTE)
-
-add_library(tenon_jni_headers INTERFACE)
-target_include_directories(tenon_jni_headers SYSTEM INTERFACE ${jdk}/include ${jdk}/include/linux)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tenon_jni MODULE ${sources})
 target_link_libraries(tenon_jni PRIVATE tenon_runtime tenon_jni_headers)
-
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(tenon_jni PROPERTIES LINK_DEPENDS ${exports})
-target_link_options(tenon_jni PRIVATE
-  -static-libstdc++ -static-libgcc
-  LINKER:--version-script=${exports} LINKER:--no-undefined
-  # Tenon's threads may outlive the class loader that loaded it, so the code must stay mapped.
-  LINKER:-z,nodelete)
+tenon_link_for_jvm(tenon_jni)

@@ -90,7 +90,7 @@ jbyteArray model_info(JNIEnv* env, jlong handle) {
   out.string(info.graph_name);
   out.string(info.domain);
   out.string(info.description);
-  out.number(info.version);
+  out.number(info.version.value_or(0));
   out.number(info.ir_version);
   out.number(std::ssize(info.opsets));
   for (const auto& [domain, version] : info.opsets) {

@@ -55,8 +55,12 @@ Pin<Scope> Scope::new_child(ScopeOptions options) {
     require_same_environment(*allocator, "the allocator");
     child.allocator = allocator->allocator();
   }
-  const auto child_account = std::make_shared<Account>(account(), std::move(child));
-  return adopt(std::unique_ptr<Scope>(new Scope(tree(), child_account, options.is_slot)));
+  return new_child_for(std::move(child), options.is_slot);
+}
+
+Pin<Scope> Scope::new_child_for(Account::Options options, bool is_slot) {
+  const auto child_account = std::make_shared<Account>(account(), std::move(options));
+  return adopt(std::unique_ptr<Scope>(new Scope(tree(), child_account, is_slot)));
 }
 
 void Scope::link(Resource& resource) {

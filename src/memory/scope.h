@@ -28,6 +28,8 @@ class Scope final : public Resource {
   const AccountRef& account() const { return record().account(); }
 
   Pin<Scope> new_child(ScopeOptions options);
+  /// For a front that has its own nouns, or allocators without handles.
+  Pin<Scope> new_child_for(Account::Options options, bool is_slot = false);
 
   /// Gives the resource a handle and takes ownership. If this scope is closed, frees it and throws.
   template <typename T>

@@ -32,6 +32,9 @@ struct LoadOptions {
   ThreadPool* pool = nullptr;
 };
 
+/// About what a copy of it takes.
+size_t heap_bytes(const ModelInfo& info);
+
 struct NamedInput {
   std::string_view name;
   Handle value;

@@ -7,7 +7,6 @@
 #include "runtime/workspace_pool.h"
 
 namespace tenon::core {
-namespace {
 
 size_t heap_bytes(const ModelInfo& info) {
   constexpr size_t kEntryBytes = 128;
@@ -24,8 +23,6 @@ size_t heap_bytes(const ModelInfo& info) {
   }
   return bytes;
 }
-
-}  // namespace
 
 Model::Model(Scope& scope, const AccountRef& account)
     : Resource(kKind, scope.tree(), account, sizeof(Model) + account->name().size()),

@@ -7,10 +7,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import org.openjdk.jmh.results.BenchmarkResult;
 import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
 import org.openjdk.jmh.runner.options.Options;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
@@ -27,7 +29,17 @@ public final class Compare {
   private static final int ITERATIONS = 5;
   private static final float TOLERANCE = 1e-4f;
 
-  private record Case(String size, int threads, List<Double> tenon, List<Double> ort) {}
+  /** The times of one row, and the options of a turn on Tenon (true) or ONNX Runtime. */
+  private record Case(
+      String name,
+      int threads,
+      Function<Boolean, ChainedOptionsBuilder> turn,
+      List<Double> tenon,
+      List<Double> ort) {
+    Case(String name, int threads, Function<Boolean, ChainedOptionsBuilder> turn) {
+      this(name, threads, turn, new ArrayList<>(), new ArrayList<>());
+    }
+  }
 
   private int rounds = 3;
 
@@ -93,13 +105,22 @@ public final class Compare {
   private List<Case> measure() throws RunnerException {
     List<Case> cases = new ArrayList<>();
     for (int threads : THREADS) {
-      SIZES.forEach(
-          size -> cases.add(new Case(size, threads, new ArrayList<>(), new ArrayList<>())));
+      for (String size : SIZES) {
+        cases.add(new Case("MiniLM " + size, threads, isTenon -> miniLm(isTenon, size, threads)));
+      }
+    }
+    for (String model : List.of("fp32", "int8")) {
+      String name = "LangChain4j " + model + ", " + LangChain4jBenchmark.SENTENCES + " sentences";
+      cases.add(
+          new Case(
+              name,
+              Runtime.getRuntime().availableProcessors(),
+              isTenon -> langChain4j(isTenon, model)));
     }
     for (int round = 1; round <= rounds; round++) {
       for (Case next : cases) {
         System.err.printf(
-            "round %d of %d: %s, threads %d%n", round, rounds, next.size, next.threads);
+            "round %d of %d: %s, threads %d%n", round, rounds, next.name, next.threads);
         boolean tenonFirst = round % 2 == 0;
         turn(next, tenonFirst);
         turn(next, !tenonFirst);
@@ -108,20 +129,34 @@ public final class Compare {
     return cases;
   }
 
-  private void turn(Case next, boolean isTenon) throws RunnerException {
+  private ChainedOptionsBuilder miniLm(boolean isTenon, String size, int threads) {
     TimeValue iteration = TimeValue.microseconds((long) (seconds * 1e6 / ITERATIONS));
+    return new OptionsBuilder()
+        .include(MiniLmBenchmark.class.getName())
+        .param("engine", isTenon ? TenonEncoder.NAME : OrtEncoder.NAME)
+        .param("size", size)
+        .param("threads", Integer.toString(threads))
+        .warmupIterations(2)
+        .warmupTime(iteration)
+        .measurementIterations(ITERATIONS)
+        .measurementTime(iteration);
+  }
+
+  private static ChainedOptionsBuilder langChain4j(boolean isTenon, String model) {
+    return new OptionsBuilder()
+        .include(LangChain4jBenchmark.class.getName())
+        .param("engine", isTenon ? TenonEncoder.NAME : OrtEncoder.NAME)
+        .param("model", model)
+        .warmupIterations(0)
+        .measurementIterations(1);
+  }
+
+  private static void turn(Case next, boolean isTenon) throws RunnerException {
     Options options =
-        new OptionsBuilder()
-            .include(MiniLmBenchmark.class.getName())
-            .param("engine", isTenon ? TenonEncoder.NAME : OrtEncoder.NAME)
-            .param("size", next.size)
-            .param("threads", Integer.toString(next.threads))
+        next.turn
+            .apply(isTenon)
             .forks(1)
-            .jvmArgsAppend("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch")
-            .warmupIterations(2)
-            .warmupTime(iteration)
-            .measurementIterations(ITERATIONS)
-            .measurementTime(iteration)
+            .jvmArgsAppend("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch")
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();
@@ -133,21 +168,21 @@ public final class Compare {
   }
 
   private void print(String engines, List<Case> cases) throws IOException {
-    System.out.printf("%nall-MiniLM-L6-v2, Java array to Java array: %s.%n", engines);
+    System.out.printf("%n%s.%n", engines);
     System.out.printf(
-        "%s, %d CPUs, Java %s. Median (least-most) of %d JMH iterations.%n%n",
+        "%s, %d CPUs, Java %s. Median (least-most) of the JMH iterations in %d rounds.%n%n",
         cpuName(),
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("java.version"),
-        rounds * ITERATIONS);
-    System.out.println("| Batch x length | Threads | Tenon, ms | ONNX Runtime, ms | Speed-up |");
+        rounds);
+    System.out.println("| Workload | Threads | Tenon, ms | ONNX Runtime, ms | Speed-up |");
     System.out.println("|---|--:|--:|--:|--:|");
     for (Case row : cases) {
       double ratio = median(row.ort) / median(row.tenon);
       System.out.printf(
           Locale.ROOT,
           "| %s | %d | %s | %s | %.2fx%s |%n",
-          row.size,
+          row.name,
           row.threads,
           summary(row.tenon),
           summary(row.ort),

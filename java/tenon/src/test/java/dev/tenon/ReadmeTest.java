@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.tenon.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,7 +82,8 @@ class ReadmeTest {
         ToolProvider.getSystemJavaCompiler()
             .run(null, null, null, "-encoding", "UTF-8", source.toString()));
     Files.createSymbolicLink(folder.resolve("model.onnx"), miniLm());
-    String output = new ChildJvm(folder).alsoOnClassPath(folder).run(0, "Snippet");
+    String output =
+        new ChildJvm(folder).classPath(entries -> entries.add(folder.toString())).run(0, "Snippet");
 
     assertArrayEquals(
         vectors.stream().mapToDouble(Double::parseDouble).toArray(),

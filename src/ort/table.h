@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <typeinfo>
+
+#include "ort/object.h"
+#include "ort/status.h"
+
+namespace tenon::core::ort {
+
+/// ONNX Runtime's table of functions. Every slot starts as a refusal that names its function.
+class Table {
+ public:
+  using Function = void (*)();
+
+  /// Far more than any client knows of, so that a newer one finds refusals beyond the named slots.
+  static constexpr size_t kSlots = 1024;
+
+  /// Made on first use and never destroyed.
+  static const Table& get();
+
+  const OrtApi* api() const { return reinterpret_cast<const OrtApi*>(functions_.data()); }
+
+  /// The type of the function in a slot, or null for a refusal.
+  const std::type_info* signature(size_t slot) const { return signatures_.at(slot); }
+
+  /// For a function that returns a status. `body` has no captures, and reports failure by throwing.
+  template <typename Body>
+  void add(std::string_view name, Body body) {
+    set(name, with_status<Body>(+body));
+  }
+
+  /// For a function that can't report failure. If `body` throws, it returns zero.
+  template <typename Body>
+  void add_plain(std::string_view name, Body body) {
+    set(name, without_status<Body>(+body));
+  }
+
+  template <typename Opaque>
+  void add_release(std::string_view name) {
+    add_plain(name, [](Opaque* pointer) { release(pointer); });
+  }
+
+  /// For a setting that tunes something that Tenon lacks, and has no bearing on results.
+  template <typename Opaque, typename... Args>
+  void add_hint(std::string_view name) {
+    add(name, [](Opaque* pointer, Args...) { const Pinned checked(pointer); });
+  }
+
+ private:
+  Table();
+
+  template <typename Body, typename... Args>
+  static auto with_status(void (*)(Args...)) -> OrtStatus* (*)(Args...) {
+    return [](Args... args) -> OrtStatus* {
+      try {
+        Body()(args...);
+        return nullptr;
+      } catch (...) {
+        return current_status();
+      }
+    };
+  }
+
+  template <typename Body, typename Result, typename... Args>
+  static auto without_status(Result (*)(Args...)) -> Result (*)(Args...) {
+    return [](Args... args) -> Result {
+      try {
+        return Body()(args...);
+      } catch (...) {
+        return Result();
+      }
+    };
+  }
+
+  template <typename Signature>
+  void set(std::string_view name, Signature* function) {
+    set(name, reinterpret_cast<Function>(function), typeid(Signature));
+  }
+  void set(std::string_view name, Function function, const std::type_info& signature);
+
+  std::array<Function, kSlots> functions_{};
+  std::array<const std::type_info*, kSlots> signatures_{};
+};
+
+// Each is in the file of its subject.
+void add_status_functions(Table& table);
+void add_key_value_functions(Table& table);
+void add_memory_info_functions(Table& table);
+void add_allocator_functions(Table& table);
+void add_environment_functions(Table& table);
+void add_type_info_functions(Table& table);
+void add_tensor_functions(Table& table);
+void add_string_functions(Table& table);
+void add_container_functions(Table& table);
+void add_session_option_functions(Table& table);
+void add_session_functions(Table& table);
+void add_metadata_functions(Table& table);
+void add_run_functions(Table& table);
+void add_binding_functions(Table& table);
+
+}  // namespace tenon::core::ort

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ort/object.h"
+#include "tenon/model_info.h"
+
+namespace tenon::core::ort {
+
+/// It also serves as the info of a tensor, sequence, map or optional, which is the same handle.
+template <>
+struct Data<OrtTypeInfo> {
+  static constexpr const char* kNoun = "type info";
+
+  explicit Data(Port described);
+
+  Port port;  ///< The names of its dimensions are in the client's encoding.
+};
+
+ONNXType onnx_type(ValueKind kind);
+
+/// Throws kUnsupported for the types that ONNX Runtime packs several to a byte, and for those that it lacks.
+ElementType element_type(ONNXTensorElementDataType type);
+ONNXTensorElementDataType onnx_element_type(ElementType type);
+
+}  // namespace tenon::core::ort
