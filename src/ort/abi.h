@@ -34,6 +34,7 @@ struct OrtApi;
 struct OrtCompileApi;
 
 enum class OrtErrorCode {
+  kOk = 0,
   kFail = 1,
   kInvalidArgument = 2,
   kNoSuchFile = 3,

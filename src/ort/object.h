@@ -61,6 +61,9 @@ class Pinned {
     fail(ErrorCode::kClosed, "the {} {}", Data<Opaque>::kNoun, reason);
   }
 
+  Object<Opaque>& object() const { return *object_; }
+
+ private:
   Pin<Object<Opaque>> object_;
 };
 
@@ -68,8 +71,8 @@ class Pinned {
 template <typename Opaque>
 class Locked : public Pinned<Opaque> {
  public:
-  explicit Locked(const Opaque* pointer) : Pinned<Opaque>(pointer), lock_(this->object_->mutex) {
-    if (this->object_->is_released) this->refuse("has been released");
+  explicit Locked(const Opaque* pointer) : Pinned<Opaque>(pointer), lock_(this->object().mutex) {
+    if (this->object().is_released) this->refuse("has been released");
   }
 
  private:

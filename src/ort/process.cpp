@@ -35,10 +35,13 @@ const Process* open_process() {
   // Sessions bring their own threads and logs.
   Pin<Scope> root = Environment::open({.name = "onnxruntime", .threads = 1, .log_level = LogLevel::kOff});
   const AccountRef account = root->account();
-  return new Process{.root = std::move(root),
-                     .tensors = account_for_kind(account, "tensors that the application made"),
-                     .allocations = account_for_kind(account, "allocations"),
-                     .small_objects = account_for_kind(account, "options and descriptions")};
+  return new Process{
+      .root = std::move(root),
+      .tensors = account_for_kind(account, "tensors that the application made"),
+      .allocations = account_for_kind(account, "allocations"),
+      .small_objects = account_for_kind(account, "options and descriptions"),
+      .reserve = std::make_shared<Account>(
+          nullptr, Account::Options{.noun = "reserve", .name = "descriptions", .limit = 1 << 20})};
 }
 
 }  // namespace

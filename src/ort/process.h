@@ -14,6 +14,8 @@ struct Process {
   AccountRef tensors;
   AccountRef allocations;
   AccountRef small_objects;
+  /// A little beyond the limit, for describing values when that is reached.
+  AccountRef reserve;
 };
 
 /// An account below `parent` that dumps list as `unreleased "<kind>"`.

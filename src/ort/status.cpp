@@ -70,7 +70,7 @@ void add_status_functions(Table& table) {
   });
   table.add_plain("GetErrorCode", [](const OrtStatus* status) {
     const auto object = try_pin_object(status);
-    return object ? object->data.code : status == nullptr ? OrtErrorCode{} : OrtErrorCode::kFail;
+    return object ? object->data.code : status == nullptr ? OrtErrorCode::kOk : OrtErrorCode::kFail;
   });
   table.add_plain("GetErrorMessage", [](const OrtStatus* status) {
     const auto object = try_pin_object(status);

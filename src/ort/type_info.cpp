@@ -28,10 +28,21 @@ void cast(const OrtTypeInfo* info, ONNXType wanted, const Part** out) {
   at(out) = onnx_type_of(Locked(info)->port) == wanted ? reinterpret_cast<const Part*>(info) : nullptr;
 }
 
-void create_tensor_info(Port port, OrtTensorTypeAndShapeInfo** out) {
+/// Works at the limit too. The Java binding asks for it before it wraps a result, which it would otherwise
+/// leak.
+void create_value_info(const Port& port, OrtTypeInfo** out) {
+  try {
+    create(out, port);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kMemoryLimit) throw;
+    create_in(Process::get().reserve, out, port);
+  }
+}
+
+void create_tensor_info(const Port& port, OrtTensorTypeAndShapeInfo** out) {
   OrtTensorTypeAndShapeInfo*& result = at(out);
   OrtTypeInfo* info = nullptr;
-  create(&info, std::move(port));
+  create_value_info(port, &info);
   result = reinterpret_cast<OrtTensorTypeAndShapeInfo*>(info);
 }
 
@@ -147,8 +158,9 @@ ONNXTensorElementDataType onnx_element_type(ElementType type) {
 void add_type_info_functions(Table& table) {
   add_tensor_info(table);
   add_container_info(table);
-  table.add("GetTypeInfo",
-            [](const OrtValue* value, OrtTypeInfo** out) { create(out, content_of(value)->describe()); });
+  table.add("GetTypeInfo", [](const OrtValue* value, OrtTypeInfo** out) {
+    create_value_info(content_of(value)->describe(), out);
+  });
   table.add("GetOnnxTypeFromTypeInfo",
             [](const OrtTypeInfo* info, ONNXType* out) { at(out) = onnx_type_of(Locked(info)->port); });
   table.add("CastTypeInfoToTensorInfo", [](const OrtTypeInfo* info, const OrtTensorTypeAndShapeInfo** out) {

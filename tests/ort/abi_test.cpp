@@ -29,7 +29,7 @@ Member member(std::string_view name, size_t offset, Result (*)(Args...)) {
 
 /// Those of Tenon's names that the header has.
 template <typename Api = OrtApi>
-std::vector<Member> published_members() {
+std::vector<Member> published_members() {  // NOLINT(readability-function-size): a statement for each slot
   std::vector<Member> members;
 #define TENON_SLOT(name)                  \
   if constexpr (requires { &Api::name; }) \
@@ -88,6 +88,7 @@ TEST(OrtAbi, EnumeratorsHaveThePublishedValues) {
     EXPECT_EQ(spelling(typeid(our)), spelling(typeid(published)));
     EXPECT_EQ(static_cast<int>(our), static_cast<int>(published)) << spelling(typeid(our));
   };
+  same(ours::OrtErrorCode::kOk, ORT_OK);
   same(ours::OrtErrorCode::kFail, ORT_FAIL);
   same(ours::OrtErrorCode::kInvalidArgument, ORT_INVALID_ARGUMENT);
   same(ours::OrtErrorCode::kNoSuchFile, ORT_NO_SUCHFILE);

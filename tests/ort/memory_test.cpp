@@ -12,7 +12,7 @@ struct CountingAllocator : OrtAllocator {
   CountingAllocator() : OrtAllocator{.version = 14} {
     Alloc = [](OrtAllocator* self, size_t size) -> void* {
       ++static_cast<CountingAllocator*>(self)->blocks;
-      return new char[size + 1] + 1;
+      return std::next(new char[size + 1]);
     };
     Free = [](OrtAllocator* self, void* block) {
       --static_cast<CountingAllocator*>(self)->blocks;

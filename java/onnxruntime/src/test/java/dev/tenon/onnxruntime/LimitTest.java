@@ -1,6 +1,7 @@
 package dev.tenon.onnxruntime;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import ai.onnxruntime.OnnxTensor;
@@ -60,9 +61,17 @@ class LimitTest {
       System.out.println(e.getMessage());
     }
     if (!isHuge) {
+      assertThrows(OrtException.class, () -> fillTheRest(env));
+      assertEquals(1 << 18, ((OnnxTensor) kept.get(0).get(0)).getFloatBuffer().capacity());
       kept.forEach(OrtSession.Result::close);
       session.run(shape).close();
       System.out.println("recovered");
+    }
+  }
+
+  private static void fillTheRest(OrtEnvironment env) throws OrtException {
+    for (int i = 0; i < 10_000; i++) {
+      OnnxTensor.createTensor(env, i);
     }
   }
 }
