@@ -12,7 +12,7 @@ is_installed() {
     maven) command -v mvn ;;
     default-jdk-headless) javac --release 17 --version ;;
     python3-venv) python3 -c 'import ensurepip' ;;
-    *) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
+    *) dpkg-query --show --showformat='${db:Status-Status}\n' "$1" | grep -x installed ;;
   esac &>/dev/null
 }
 

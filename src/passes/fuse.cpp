@@ -20,6 +20,15 @@ constexpr std::array kFusions = {
     fuse_reshape,   fuse_gelu,   fuse_swish,      fuse_softmax, fuse_layer_normalization,
     fuse_attention, fuse_linear, fuse_convolution};
 
+/// A pattern that asks for more than is known of a shape doesn't match.
+Edge* attempt(Fusion fusion, Builder& builder, const Node& node) {
+  try {
+    return fusion(builder, node);
+  } catch (const NotYetKnown&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 // One sweep is enough: a fused node is visited next, and later nodes see it as their producer.
@@ -29,7 +38,7 @@ void fuse(Graph& graph) {
     if (node.outputs.size() != 1 || node.outputs[0] == nullptr) return;
     Builder builder(graph, node.name);
     for (const Fusion fusion : kFusions) {
-      if (Edge* const fused = fusion(builder, node)) {
+      if (Edge* const fused = attempt(fusion, builder, node)) {
         graph.replace(node, std::span(&fused, 1));
         return;
       }

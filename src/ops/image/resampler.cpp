@@ -80,7 +80,13 @@ float Resampler::position(const ResizedAxis& axis, int64_t index) const {
   const float half_pixel = (at + 0.5F) / axis.scale - 0.5F;
   switch (mapping_) {
     case Mapping::kHalfPixel: return half_pixel;
-    case Mapping::kSymmetricHalfPixel: return input / 2 * (1 - output / (axis.scale * input)) + half_pixel;
+    case Mapping::kSymmetricHalfPixel: {
+      // From the centres, and by the sizes if the scale is their ratio, so that a whole position comes out
+      // whole.
+      const float from_centre = at + 0.5F - output / 2;
+      return (axis.scale == output / input ? from_centre * input / output : from_centre / axis.scale) +
+             (input - 1) / 2;
+    }
     case Mapping::kTorchHalfPixel: return axis.output > 1 ? half_pixel : 0;
     case Mapping::kTensorFlowHalfPixel: return (at + 0.5F) / axis.scale;
     case Mapping::kCorners: return axis.output > 1 ? at * (input - 1) / (output - 1) : 0;

@@ -27,6 +27,7 @@ class TokenRows {
   }
 
   const Tensor& counts() const { return counts_; }
+  int64_t longest() const { return longest_; }
 
   void write_output(std::string_view padding) const {
     auto* to =
@@ -119,7 +120,7 @@ class Tokenizer final : public Operator {
 
   void run(RunContext& context) const override {
     Regex::Matcher matcher(context);
-    TokenRows(context, [&](std::string_view text, Emit emit) {
+    const TokenRows rows(context, [&](std::string_view text, Emit emit) {
       character_count(text);
       if (marks_ends_) emit("\x02");
       if (token_) {
@@ -131,7 +132,13 @@ class Tokenizer final : public Operator {
           emit(text.substr(0, size = first_character_size(text)));
       }
       if (marks_ends_) emit("\x03");
-    }).write_output(padding_);
+    });
+    // If no string has a token, the marks go too.
+    if (marks_ends_ && rows.longest() == 2) {
+      context.output(0, with_axis(rows.counts().shape(), rows.counts().rank(), 0));
+    } else {
+      rows.write_output(padding_);
+    }
   }
 
  private:

@@ -1,5 +1,8 @@
 """Resizing, sampling and the choice of boxes."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 
 from casegen.draw import Draw
@@ -26,23 +29,23 @@ def resize(d: Draw) -> Outputs:
     kept = [] if axes else x.shape[:2]
     scales = (
         None
-        if d.chance()
+        if d.chance() and (mode, mapping) != ("nearest", "half_pixel_symmetric")  # see below
         else np.array([*(1 for _ in kept), *(d.pick(0.5, 0.75, 1.5, 2, 2.25) for _ in range(2))], FLOAT32)
     )
     sizes = [*kept, d.integer(2, 12), d.integer(2, 20)] if scales is None else None
     crops = mapping == "tf_crop_and_resize"
+    # Round bounds would put positions on ties, which the last bit of the oracle's arithmetic decides.
     region = (
-        np.array([*(0 for _ in kept), -0.13, 0.21, *(1 for _ in kept), 0.77, 1.19], FLOAT32)
+        np.array([*(0 for _ in kept), -0.1307, 0.2113, *(1 for _ in kept), 0.7741, 1.1933], FLOAT32)
         if crops
         else None
     )
     # The reference picks the wrong pixels for a position within rounding of a whole one, as a centre is.
     antialias = d.maybe(1, since=18) if mode != "nearest" and mapping != "half_pixel_symmetric" else None
     policy = d.pick(None, "not_larger", "not_smaller") if axes and sizes else None
-    if antialias or crops:
-        d.oracle = (
-            "reference"  # ONNX Runtime renormalizes at the borders, and crops only axes that change size
-        )
+    # ONNX Runtime renormalizes at the borders, and leaves alone an axis whose size a crop or a policy keeps.
+    if antialias or crops or (policy and mapping != "half_pixel_symmetric"):
+        d.oracle = "reference"
     if d.opset < 13:
         region, scales = (NO_FLOATS if each is None else each for each in (region, scales))
     d.tolerance(4, magnitude=4)
@@ -71,6 +74,28 @@ def any_axes(d: Draw) -> Outputs:
     if d.opset < 13:
         d.opset = 13
     return d.node(x, None, None, [d.integer(1, 6) for _ in x.shape], mode=d.pick("linear", "cubic"))
+
+
+@cases("Resize", count=24, since=19)
+def nearest_about_the_centre(d: Draw) -> Outputs:
+    """By the specification's formula in fractions, as both oracles round some whole positions down."""
+    size = d.pick(3, 4, 17)
+    scale, by_size = d.each(
+        (Fraction(3, 2), False), (Fraction(3, 4), False), (Fraction(d.integer(1, 20), size), True)
+    )
+    count, half = math.floor(size * scale), Fraction(1, 2)
+    offset = size * half * (1 - count / (size * scale))
+    positions = [offset + (index + half) / scale - half for index in range(count)]
+    d.expected = [np.clip([*map(math.floor, positions)], 0, size - 1).astype(FLOAT32)]
+    target = (None, [count]) if by_size else (np.array([float(scale)], FLOAT32), None)
+    mapping = "half_pixel_symmetric"
+    return d.node(
+        np.arange(size, dtype=FLOAT32),
+        None,
+        *target,
+        coordinate_transformation_mode=mapping,
+        nearest_mode="floor",
+    )
 
 
 @cases("Upsample", "Resize", count=12, opsets=[7, 9])

@@ -5,7 +5,7 @@ import numpy as np
 from casegen.draw import Draw
 from casegen.elements import FLOAT32, FLOAT64, INT32, INT64, is_float
 from casegen.family import cases
-from casegen.graph import Outputs
+from casegen.graph import Outputs, tensor_type
 
 
 @cases("Gemm", count=64)
@@ -28,6 +28,13 @@ def one_step(d: Draw) -> Outputs:
     d.steps(has=["Linear"], lacks=["Add", "Relu", "Transpose"])
     d.tolerance(magnitude=20)
     return d.op("Relu", y)
+
+
+@cases("Gemm", count=1, since=11)
+def weights_of_unknown_rank_before_a_bias(d: Draw) -> Outputs:
+    weights = d.typed_input(d.array([4, 5]), tensor_type(FLOAT32))
+    d.tolerance(magnitude=4)
+    return d.op("Add", d.node(d.array([3, 4]), weights), d.constant(d.array([5])))
 
 
 @cases("FusedGemm", domain="com.microsoft", count=6)

@@ -45,4 +45,4 @@ def special_values(d: Draw) -> Outputs:
 def shapes_do_not_fit(d: Draw) -> Outputs:
     left, right = d.each(([2, 3], [4, 5]), ([3], [4]), ([2, 1, 3], [3, 3, 1]), ([], [1, 1]))
     d.fails(str(left))
-    return d.node(d.array(left), d.array(right))
+    return d.node(d.input(d.array(left), left), d.array(right))

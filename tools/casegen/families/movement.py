@@ -96,7 +96,7 @@ def join(d: Draw) -> Outputs:
 def parts_do_not_fit(d: Draw) -> Outputs:
     other = d.each([2, 4], [3])
     d.fails(str(other))
-    return d.node(d.array([2, 3]), d.array(other), axis=0)
+    return d.node(d.array([2, 3]), d.input(d.array(other), other), axis=0)
 
 
 @cases("Gather", "Concat", count=2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from casegen.draw import Draw
-from casegen.elements import FLOAT32, INT64, Array
+from casegen.elements import FLOAT32, FLOAT64, INT64, Array
 from casegen.families.convolution import draw_window
 from casegen.family import cases
 from casegen.graph import Outputs
@@ -17,6 +17,9 @@ def windows(d: Draw) -> Outputs:
     x = d.array([d.pick(1, 2), d.pick(1, 5), *window.sizes], d.type())
     # Before opset 22, shape inference counts a last window that starts in the padding.
     options = {"ceil_mode": None if window.attributes["auto_pad"] else d.maybe(1, since=22)}
+    if options["ceil_mode"] and d.op_type != "MaxPool" and x.dtype == FLOAT64:
+        # Only the reference has float64 here, and it takes what ceil_mode adds for padding on both sides.
+        x = x.astype(FLOAT32)
     outputs = 1
     if d.op_type == "MaxPool" and d.opset >= 8:
         outputs, options["storage_order"] = d.pick(1, 2), d.maybe(1)

@@ -81,6 +81,12 @@ def tokenizes(d: Draw) -> Outputs:
     )
 
 
+@cases("Tokenizer", domain="com.microsoft", count=2)
+def no_token_at_all(d: Draw) -> Outputs:
+    way: dict[str, Any] = d.each({"tokenexp": "[a-z]+"}, {"separators": [" "]})
+    return d.node(np.array(["a b", ""], STRING), mark=1, mincharnum=2, pad_value="#", **way)
+
+
 @cases("TfIdfVectorizer", count=48)
 def counts(d: Draw) -> Outputs:
     element = d.pick(STRING, INT64)
