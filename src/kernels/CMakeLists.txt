@@ -9,3 +9,7 @@ target_compile_definitions(tenon_kernels PRIVATE
   HWY_COMPILE_ALL_ATTAINABLE
   HWY_IS_DEBUG_BUILD=0
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+
+# GCC would turn the loops over a vector's tail into AVX2's masked loads. QEMU faults on their unused lanes at the
+# end of a mapping, and Highway counts them as unsafe on real CPUs too.
+target_compile_options(tenon_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-if-convert>)
