@@ -146,11 +146,11 @@ size_t resident_bytes() {
 }
 
 TEST_F(RunMemory, AMillionSmallRunsLeaveItWhereItBegan) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  // A sanitizer's own records grow, and it looks for leaks itself.
-  constexpr bool kIsSanitized = true;
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(TENON_EMULATED)
+  // The resident size is then that of a sanitizer or of QEMU, whose own records grow.
+  constexpr bool kIsInstrumented = true;
 #else
-  constexpr bool kIsSanitized = false;
+  constexpr bool kIsInstrumented = false;
 #endif
   const Pin<Model> model = load(root(), "add.onnx");
   const std::vector<float> x = ramp(4);
@@ -166,9 +166,9 @@ TEST_F(RunMemory, AMillionSmallRunsLeaveItWhereItBegan) {
   const size_t live = account()->live_bytes();
   serve(1000);
   const size_t resident = resident_bytes();
-  serve(kIsSanitized ? 5000 : 1'000'000);
+  serve(kIsInstrumented ? 5000 : 1'000'000);
   EXPECT_EQ(account()->live_bytes(), live);
-  if (kIsSanitized) return;
+  if (kIsInstrumented) return;
   ASSERT_GT(resident, 0U);
   EXPECT_LT(resident_bytes(), resident + (1 << 20));
 }
