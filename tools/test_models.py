@@ -78,6 +78,31 @@ def gather() -> onnx.ModelProto:
     return model([node("Gather", "table indices", "rows")], inputs, [port("rows", ["n", 4])], table=table)
 
 
+def sparse_gather() -> onnx.ModelProto:
+    result = gather()
+    values = numpy_helper.from_array(np.ones(1, np.float32), result.graph.initializer.pop().name)
+    indices = numpy_helper.from_array(np.array([5]))
+    result.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [10, 4]))
+    return result
+
+
+def embedder() -> onnx.ModelProto:
+    nodes = [
+        node("Gather", "table tokens", "rows"),
+        node("MatMul", "rows w", "product"),
+        node("Tanh", "product", "hidden"),
+        node("Softmax", "hidden", "y"),
+    ]
+    random = np.random.default_rng(0)
+    tokens, y = port("tokens", ["batch", "n"], TensorProto.INT64), port("y", ["batch", "n", 8])
+    return model(nodes, [tokens], [y], table=random.normal(size=(50, 8)), w=random.normal(size=(8, 8)))
+
+
+def convolution() -> onnx.ModelProto:
+    nodes = [node("Conv", "x w", "sums"), node("Relu", "sums", "image"), node("MatMul", "image image", "y")]
+    return model(nodes, [port("x", [1, 2, "size", "size"])], [port("y", None)], w=np.ones((4, 2, 3, 3)))
+
+
 def identity(type_name: str) -> onnx.ModelProto:
     element = helper.np_dtype_to_tensor_dtype(np.dtype(object if type_name == "string" else type_name))
     return model([node("Identity", "x", "y")], [port("x", None, element)], [port("y", None, element)])
@@ -144,7 +169,8 @@ def main() -> None:
     folder: Path = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
 
-    for make in (add, mlp, slow, gather, odd_names, lookup, zip_map, containers, zeros, unsupported):
+    plain = (add, mlp, slow, gather, sparse_gather, embedder, convolution, zeros)
+    for make in (*plain, odd_names, lookup, zip_map, containers, unsupported):
         onnx.save(make(), folder / f"{make.__name__}.onnx")
     for type_name in IDENTITY_TYPES:
         onnx.save(identity(type_name), folder / f"identity_{type_name}.onnx")

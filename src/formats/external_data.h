@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "tensor/tensor.h"
@@ -20,6 +21,7 @@ struct ExternalLocation {
 struct GivenWeights {
   std::map<std::string, Tensor> tensors;  ///< Each replaces the initializer of its name.
   std::map<std::string, Tensor> files;    ///< The bytes of external data files, by location.
+  std::set<std::string> required;         ///< Those of `tensors` that the model must have an initializer for.
 };
 
 /// Where a model may take weights from, besides its own file.

@@ -38,6 +38,12 @@ class Parser {
  public:
   Parser(WireReader& reader, const ExternalData& external) : in_(reader), external_(external) {}
 
+  void require_given_weights_matched() const {
+    if (!unmatched_.empty())
+      fail(ErrorCode::kInvalidArgument, "the model has no initializer {} to replace",
+           quote(*unmatched_.begin()));
+  }
+
   void model(OnnxFile& file) {
     ModelInfo& info = file.info;
     bool has_graph = false;
@@ -121,6 +127,7 @@ class Parser {
         case 15: {
           auto& initializer = in_.push(graph.initializers);
           initializer.second = tensor(field == 15, &initializer.first);
+          unmatched_.erase(initializer.first);
           return true;
         }
         case 10: graph.description = in_.string(); return true;
@@ -260,6 +267,7 @@ class Parser {
 
   WireReader& in_;
   const ExternalData& external_;
+  std::set<std::string> unmatched_ = external_.given.required;
 };
 
 }  // namespace
@@ -268,7 +276,9 @@ OnnxFile read_onnx_file(ByteSource& source, const ExternalData& external, const 
   OnnxFile file{.charge = Charge(account)};
   WireReader reader(source, file.charge);
   require_not_impostor(reader.peek());
-  Parser(reader, external).model(file);
+  Parser parser(reader, external);
+  parser.model(file);
+  parser.require_given_weights_matched();
   file.info.graph_name = file.graph.name;
   file.info.graph_description = file.graph.description;
   file.info.inputs = file.graph.inputs;

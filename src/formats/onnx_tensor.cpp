@@ -97,17 +97,23 @@ Tensor from_integers(const AccountRef& account, const Tensor& form, const std::v
                    : Tensor::over(std::move(raw), form.type(), form.shape());
 }
 
+/// A copy of the weight that was given in place of an initializer, if there is one.
+std::optional<Tensor> replacement(const AccountRef& account, const ExternalData& external,
+                                  const std::string& name, const Tensor& form) {
+  const auto given = external.given.tensors.find(name);
+  if (given == external.given.tensors.end()) return std::nullopt;
+  const Tensor& tensor = given->second;
+  require(tensor.type() == form.type() && tensor.shape() == form.shape(),
+          "the model has {}, but {} was given in its place", form, tensor);
+  return Tensor::copy_of(account, form.type(), form.shape(), tensor.bytes());
+}
+
 Tensor from_fields(const AccountRef& account, TensorFields& fields, const ExternalData& external,
                    bool is_initializer) {
   const Shape shape(fields.dims);
   const Tensor form = Tensor::placeholder(element_type_from_onnx(fields.type_number), shape);
-  if (const auto given = external.given.tensors.find(fields.name);
-      is_initializer && given != external.given.tensors.end()) {
-    const Tensor& tensor = given->second;
-    require(tensor.type() == form.type() && tensor.shape() == shape,
-            "the model has {}, but {} was given in its place", form, tensor);
-    return Tensor::copy_of(account, form.type(), shape, tensor.bytes());
-  }
+  if (const auto given = is_initializer ? replacement(account, external, fields.name, form) : std::nullopt)
+    return *given;
   if (form.type() == kString) {
     const Charge views_charge(account, fields.strings.size() * sizeof(std::string_view));
     const std::vector<std::string_view> views(fields.strings.begin(), fields.strings.end());
@@ -124,14 +130,12 @@ Tensor from_fields(const AccountRef& account, TensorFields& fields, const Extern
   return from_integers(account, form, fields.integers);
 }
 
-}  // namespace
-
-Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external, std::string* name) {
+Tensor read_dense(WireReader& reader, const ExternalData& external, std::string* name, bool is_initializer) {
   Charge& charge = reader.charge();
   const size_t charged_before = charge.bytes();
   TensorFields fields = read_fields(reader);
   try {
-    Tensor tensor = from_fields(charge.account(), fields, external, name != nullptr);
+    Tensor tensor = from_fields(charge.account(), fields, external, is_initializer);
     tensor.canonicalize();
     // Of all the fields, only the name lives on.
     charge.shrink(charge.bytes() - charged_before - fields.name.size());
@@ -142,13 +146,21 @@ Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external, std::s
   }
 }
 
+}  // namespace
+
+Tensor read_onnx_tensor(WireReader& reader, const ExternalData& external, std::string* name) {
+  return read_dense(reader, external, name, /*is_initializer=*/name != nullptr);
+}
+
 Tensor read_onnx_sparse_tensor(WireReader& reader, const ExternalData& external, std::string* name) {
   Tensor values;
   Tensor indices;
   std::vector<int64_t> dims;
   while (reader.next()) {
     switch (reader.field()) {
-      case 1: reader.message([&] { values = read_onnx_tensor(reader, external, name); }); break;
+      case 1:
+        reader.message([&] { values = read_dense(reader, external, name, /*is_initializer=*/false); });
+        break;
       case 2: reader.message([&] { indices = read_onnx_tensor(reader, external); }); break;
       case 3: reader.append(dims); break;
       default: reader.skip();
@@ -156,7 +168,12 @@ Tensor read_onnx_sparse_tensor(WireReader& reader, const ExternalData& external,
   }
   require(values.buffer() && values.rank() == 1, "a sparse tensor needs a vector of values");
   const AccountRef& account = reader.charge().account();
-  Tensor dense = Tensor::allocate(account, values.type(), Shape(dims));
+  const Tensor form = Tensor::placeholder(values.type(), Shape(dims));
+  if (auto given = name != nullptr ? replacement(account, external, *name, form) : std::nullopt) {
+    given->canonicalize();
+    return *given;
+  }
+  Tensor dense = Tensor::allocate(account, form.type(), form.shape());
   dense.clear();
   // Indices are either offsets into the flattened tensor, or a row of coordinates for each value.
   const Shape sizes = indices.rank() == 2 ? dense.shape() : Shape{dense.size()};

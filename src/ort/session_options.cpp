@@ -98,8 +98,10 @@ void add_weights(Table& table) {
   });
   table.add("AddExternalInitializers", [](OrtSessionOptions* options, const char* const* names,
                                           const OrtValue* const* values, size_t count) {
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       give_weight(options, array_at(names, count)[i], array_at(values, count)[i]);
+      Locked(options)->load.weights.required.insert(from_client(names[i]));
+    }
   });
   table.add(
       "AddExternalInitializersFromFilesInMemory", [](OrtSessionOptions* options, const char* const* names,

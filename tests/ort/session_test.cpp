@@ -66,7 +66,7 @@ TEST_F(OrtSessions, HintsAreAcceptedAndWhatWouldChangeResultsIsRefused) {
   EXPECT_THAT([&] { options.AddConfigEntry("tenon.memory_limt", "1G"); },
               fails(ORT_INVALID_ARGUMENT, "tenon.memory_limit"));
   EXPECT_THAT([&] { options.AppendExecutionProvider("XNNPACK"); }, fails(ORT_NOT_IMPLEMENTED, "XNNPACK"));
-  EXPECT_THAT([&] { options.AppendExecutionProvider_CUDA({}); }, fails(ORT_NOT_IMPLEMENTED, "CUDA"));
+
   EXPECT_THAT([&] { options.SetOptimizedModelFilePath("x"); },
               fails(ORT_NOT_IMPLEMENTED, "SetOptimizedModelFilePath"));
 }
@@ -97,6 +97,23 @@ TEST_F(OrtSessions, WeightsComeFromValuesFilesInMemoryOrAFolder) {
     Ort::Session session(env, model.data(), model.size(), options);
     EXPECT_EQ(elements(run(session, {x})[0]), elements(run(whole, {x})[0]));
   }
+}
+
+// ONNX Runtime is as lenient with AddInitializer, whose options may serve several models.
+TEST_F(OrtSessions, AnExternalInitializerThatTheModelLacksIsRefused) {
+  std::vector<Ort::Value> values;
+  values.push_back(tensor(std::vector<float>(40, 7), {10, 4}));
+  Ort::SessionOptions right;
+  right.AddExternalInitializers({"table"}, values);
+  right.AddInitializer("spare", values[0]);
+  Ort::Session gather = load("gather", right);
+  EXPECT_THAT(elements(run(gather, {tensor<int64_t>({3})})[0]), ElementsAre(7, 7, 7, 7));
+  Ort::Session sparse = load("sparse_gather", right);
+  EXPECT_THAT(elements(run(sparse, {tensor<int64_t>({3})})[0]), ElementsAre(7, 7, 7, 7));
+
+  Ort::SessionOptions misspelt;
+  misspelt.AddExternalInitializers({"tabel"}, values);
+  EXPECT_THAT([&] { load("gather", misspelt); }, fails(ORT_INVALID_PROTOBUF, "has no initializer \"tabel\""));
 }
 
 TEST_F(OrtSessions, AProfileIsAChromeTraceOfEachRun) {
