@@ -3,15 +3,19 @@ project(Tenon VERSION 0.1.0 LANGUAGES CXX)
 
 option(TENON_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_JNI "Build the libraries that a JVM loads" ${PROJECT_IS_TOP_LEVEL})
+option(TENON_CUDA "Build libtenon_cuda.so, which needs the CUDA toolkit and cuDNN" OFF)
 option(TENON_WERROR "Treat warnings as errors" OFF)
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/settings.cmake)
 
 # In layer order: a folder may include only those before it.
-foreach(layer base memory tensor kernels graph ops formats passes runtime api cli)
+foreach(layer base driver memory tensor kernels graph ops formats passes offload runtime api cli)
   add_subdirectory(src/${layer})
 endforeach()
+if(TENON_CUDA)
+  add_subdirectory(src/cuda)
+endif()
 if(TENON_JNI OR TENON_TESTS)
   include(cmake/jvm.cmake)
   add_subdirectory(src/ort)

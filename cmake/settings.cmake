@@ -12,16 +12,17 @@ set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 find_package(Threads REQUIRED)
 
-add_compile_options(
+set(options
   -Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers
   # The compiler must not fuse a multiply and an add in one loop and not in its tail.
   -ffp-contract=off
   -fno-math-errno
   -ffunction-sections -fdata-sections)
-add_link_options(-Wl,--gc-sections)
 if(TENON_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND options -Werror)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${options}>")
+add_link_options(-Wl,--gc-sections)
 if(TENON_SANITIZE)
   add_compile_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TENON_SANITIZE})
@@ -33,4 +34,15 @@ function(tenon_layer name)
   add_library(tenon_${name} STATIC ${sources})
   target_include_directories(tenon_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(tenon_${name} PUBLIC ${ARGN})
+endfunction()
+
+# Makes a library need only glibc, and export only what exports.map in the current folder names.
+function(tenon_link_for_jvm target)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+  target_link_options(${target} PRIVATE
+    -static-libstdc++ -static-libgcc
+    LINKER:--version-script=${exports} LINKER:--no-undefined
+    # Tenon's threads may outlive the class loader that loaded it, so the code must stay mapped.
+    LINKER:-z,nodelete)
 endfunction()

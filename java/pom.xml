@@ -155,6 +155,13 @@
   </build>
 
   <profiles>
+    <!-- It needs the CUDA toolkit: see `make cuda`. -->
+    <profile>
+      <id>cuda</id>
+      <modules>
+        <module>cuda</module>
+      </modules>
+    </profile>
     <profile>
       <id>full</id>
       <activation>

@@ -17,7 +17,7 @@ build() {
 # Builds the Maven module with this selector, and the native libraries that go into jars.
 package_java() {
   build release tenon_jni onnxruntime
-  maven --quiet --projects "$1" --also-make -Dmaven.test.skip package
+  maven --quiet --projects "$1" --also-make -Dmaven.test.skip "${@:2}" package
 }
 
 generate_test_data() {
@@ -26,6 +26,14 @@ generate_test_data() {
   python -m modelgen
 }
 
+# Compiles the CUDA back end, and runs those of its checks that need no GPU. Arguments go to Maven.
+check_cuda() {
+  scripts/cuda.sh
+  python tools/tidy.py build/cuda src/cuda
+  maven --quiet -Plint,cuda --projects :tenon-cuda --also-make spotless:check test-compile
+  maven -Pcuda --projects :tenon-cuda --also-make -Dtest=TenonCudaTest -Dsurefire.failIfNoSpecifiedTests=false "$@" verify
+}
+
 run_ctest() { ctest --preset "$1" --parallel "$(nproc)"; }
 
-cpp_files() { find include src tests examples -name '*.h' -o -name '*.cpp'; }
+cpp_files() { find include src tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cu'; }

@@ -6,4 +6,4 @@ scripts/setup.sh toolchain python
 cpp_files | xargs clang-format -i
 ruff check --quiet --select I --fix
 ruff format --quiet
-maven --quiet spotless:apply
+maven --quiet -Pcuda spotless:apply

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever is missing of the named parts: toolchain, python, exporters, model, emulators.
+# Installs whatever is missing of the named parts: toolchain, python, exporters, model, emulators, cuda.
 . "$(dirname "$0")/common.sh"
 
 MODEL_URL=https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9
@@ -88,6 +88,16 @@ for part; do
     emulators)
       is_installed libpcre2-dev:arm64 || as_root dpkg --add-architecture arm64
       install_packages g++-aarch64-linux-gnu qemu-user libpcre2-dev:arm64 libutf8proc-dev:arm64
+      ;;
+    cuda)
+      [[ -x $TENON_CUDA_TOOLKIT/bin/nvcc ]] && continue
+      if ! command -v micromamba >/dev/null; then
+        echo "Install micromamba, or set TENON_CUDA_TOOLKIT to a CUDA 13 toolkit that has cuDNN 9." >&2
+        exit 1
+      fi
+      step "Installing the CUDA toolkit in $TENON_CUDA_TOOLKIT"
+      micromamba create --yes --quiet --prefix "$TENON_CUDA_TOOLKIT" --override-channels --channel conda-forge \
+        cuda-version=13.0 cuda-nvcc cuda-cudart-dev cuda-cudart-static libcublas-dev libcudnn-dev=9
       ;;
     *)
       echo "setup.sh: no part is called \"$part\"" >&2

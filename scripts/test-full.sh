@@ -5,6 +5,9 @@
 scripts/setup.sh emulators
 scripts/test.sh -Dtenon.full=true
 
+step "CUDA back end"
+check_cuda -Dtenon.full=true
+
 step "Differential cases with seed ${SEED:=1}"
 python -m casegen --out build/cases-long --seed "$SEED" --scale 8
 for isa in baseline avx2 avx512; do

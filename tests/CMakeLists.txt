@@ -11,6 +11,9 @@ endif()
 add_compile_options(-O0)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
+add_subdirectory(device)
+set(with_test_device TENON_CUDA_LIBRARY=$<TARGET_FILE:tenon_test_device>)
+
 # Adds the test <name>.<isa> for each instruction set. One that this CPU lacks shows as skipped.
 function(tenon_test_each_isa name)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
@@ -49,8 +52,13 @@ foreach(folder ${folders})
   else()
     target_link_libraries(${program} PRIVATE tenon_runtime)
   endif()
+  if(folder STREQUAL "device")
+    target_link_libraries(${program} PRIVATE tenon_test_device_code)
+  endif()
   target_link_libraries(${program} PRIVATE GTest::gmock_main)
+  add_dependencies(${program} tenon_test_device)
   add_test(NAME ${folder} COMMAND ${program} --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT ${with_test_device})
 endforeach()
 
 add_subdirectory(cases)

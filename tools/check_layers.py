@@ -11,6 +11,7 @@ from includes import ROOT, included_names, project_headers, reachable_from
 LAYERS = (
     ["include/tenon"],
     ["src/base"],
+    ["src/driver"],
     ["src/memory"],
     ["src/tensor"],
     ["src/kernels"],
@@ -18,6 +19,7 @@ LAYERS = (
     ["src/ops"],
     ["src/formats"],
     ["src/passes"],
+    ["src/offload"],
     ["src/runtime"],
     ["src/training"],
     ["src/api", "src/jni", "src/ort", "src/cli"],
@@ -32,7 +34,7 @@ def violations(root: Path) -> Iterator[str]:
         return "/".join(file.relative_to(root).parts[:2])
 
     files = (file for top in ("include", "src") for file in (root / top).rglob("*"))
-    for file in sorted(file for file in files if file.suffix in (".h", ".cpp")):
+    for file in sorted(file for file in files if file.suffix in (".h", ".cpp", ".cu")):
         name, folder = file.relative_to(root), folder_of(file)
         if folder not in RANKS:
             yield f"{name}: {folder} is not in the table of layers"

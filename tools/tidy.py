@@ -37,7 +37,7 @@ def main() -> int:
     marks = {
         file: clean / fingerprint(file, command)
         for file, command in commands.items()
-        if any(file.is_relative_to(path.resolve()) for path in arguments.paths)
+        if "/nvcc " not in command and any(file.is_relative_to(path.resolve()) for path in arguments.paths)
     }
     if not marks:
         parser.error("the build compiles no such file")

@@ -18,6 +18,7 @@ enum class ErrorCode : std::uint8_t {
   kCancelled,        ///< The run was stopped before its end.
   kIo,               ///< A file or stream could not be read or written.
   kInternal,         ///< A fault in Tenon itself.
+  kDevice,           ///< A GPU, its driver or one of its libraries reported a failure.
 };
 
 /// The one exception type that Tenon throws. Nothing is leaked or left half-changed by it.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string>
 
 #include "tenon/export.h"
 
@@ -16,13 +17,19 @@ inline constexpr std::size_t kBlockAlignment = 64;
 
 /// Where a block of memory lives.
 struct Device {
-  enum class Kind : std::uint8_t { kCpu };
+  enum class Kind : std::uint8_t { kCpu, kCuda };
+
+  /// An NVIDIA GPU, numbered as CUDA does.
+  static constexpr Device cuda(int ordinal) { return {Kind::kCuda, ordinal}; }
 
   Kind kind = Kind::kCpu;
   int ordinal = 0;
 
   friend bool operator==(Device, Device) = default;
 };
+
+/// "cpu" or "cuda:0".
+TENON_API std::string to_string(Device device);
 
 /// What an allocator draws on. Implement it to supply Tenon's memory yourself. It is called from any
 /// thread, and is destroyed once its allocator is closed and its last block has come back.
@@ -40,6 +47,7 @@ class TENON_API MemorySource {
   /// Bytes held for reuse and in no block.
   virtual std::size_t cached_bytes() const noexcept { return 0; }
 
+  /// A GPU's blocks are plain device allocations. None comes back while work still uses it.
   virtual Device device() const noexcept { return {}; }
 };
 

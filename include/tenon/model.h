@@ -8,6 +8,7 @@
 
 #include "tenon/model_info.h"
 #include "tenon/outputs.h"
+#include "tenon/precision.h"
 
 namespace tenon {
 
@@ -18,6 +19,7 @@ struct LoadOptions {
   std::optional<std::filesystem::path> data_folder = std::nullopt;
   /// False runs the graph as it is written, without folding, fusion or packing.
   bool optimize = true;
+  Precision precision = Precision::kFloat32;
 };
 
 using Inputs = std::vector<NamedValue>;

@@ -55,9 +55,16 @@ struct ModelInfo {
 
 /// One step of a loaded model, after folding and fusion, and the time spent in it.
 struct StepProfile {
+  enum class Place : std::uint8_t {
+    kCpu,
+    kShapes,  ///< In a model on a device, arithmetic on shapes, which the host does without waiting for it.
+    kDevice,
+  };
+
   std::string node;
   std::string op_type;
   std::chrono::nanoseconds time{};
+  Place place = Place::kCpu;
 };
 
 }  // namespace tenon

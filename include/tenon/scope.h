@@ -24,6 +24,8 @@ struct ScopeOptions {
   std::size_t memory_limit = kNoLimit;
   /// Unset for the parent's.
   std::optional<Allocator> allocator = std::nullopt;
+  /// Where its tensors live and its models run. Unset for the allocator's device, or the parent's.
+  std::optional<Device> device = std::nullopt;
 };
 
 /// A node in the tree of lifetimes. It owns and pays for what is made in it. Closing or destroying it closes
@@ -57,6 +59,9 @@ class TENON_API Scope {
   Tensor scalar(T element) {
     return tensor({element}, {});
   }
+
+  /// A copy on this scope's device.
+  Tensor copy_of(const Tensor& tensor);
 
   /// For strings, empty ones.
   Tensor zeros(ElementType type, const Shape& shape);

@@ -20,13 +20,13 @@ Allocator detail::wrap_allocator(core::Scope& owner, const LinkRef& owner_link,
   auto link =
       std::make_shared<AllocatorLink>(handle, Link::Label{"allocator", allocator->name()}, owner_link);
   link->allocator = allocator;
-  return Access::wrap<Allocator>(std::move(link));
+  return Access::allocator(std::move(link), allocator->device());
 }
 
 bool Allocator::is_closed() const noexcept { return link_ && !link_->is_open(); }
 
 AllocatorStatistics Allocator::statistics() const {
-  if (is_default()) return detail::guarded([] { return core::Allocator::system()->statistics(); });
+  if (is_default()) return detail::guarded([&] { return core::Allocator::system(device_)->statistics(); });
   const auto allocator = static_cast<const AllocatorLink&>(*link_).allocator.lock();
   return allocator ? allocator->statistics() : AllocatorStatistics{};
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime/value_resource.h"
+#include "tenon/allocator.h"
 #include "tenon/forward.h"
 
 namespace tenon::detail {
@@ -83,6 +84,13 @@ struct Access {
     Object object;
     object.link_ = std::move(link);
     return object;
+  }
+
+  /// With no link it is the device's default one.
+  static Allocator allocator(LinkRef link, Device device) noexcept {
+    auto wrapped = wrap<Allocator>(std::move(link));
+    wrapped.device_ = device;
+    return wrapped;
   }
 
   template <typename AnyScope, typename AnyAllocator>

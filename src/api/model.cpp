@@ -38,9 +38,11 @@ class StreamBytes final : public core::ByteSource {
 template <typename Source>
 Model load_into(const LinkRef& owner, Source& source, const LoadOptions& options) {
   return detail::within(owner, [&](core::Scope& scope) {
-    const auto model = core::Model::load(
-        scope, source,
-        {.name = options.name, .data_folder = options.data_folder, .optimize = options.optimize});
+    const auto model = core::Model::load(scope, source,
+                                         {.name = options.name,
+                                          .data_folder = options.data_folder,
+                                          .optimize = options.optimize,
+                                          .precision = options.precision});
     return detail::Access::wrap<Model>(
         std::make_shared<Link>(model->handle(), Link::Label{"model", model->account()->name()}, owner));
   });

@@ -12,16 +12,6 @@ using detail::Link;
 using detail::link_of;
 using detail::within;
 
-namespace {
-
-/// The core takes an allocator by its handle, which for the default one exists only for this call.
-Allocator with_handle(const Allocator& allocator, core::Scope& scope, const detail::LinkRef& scope_link) {
-  if (!allocator.is_default()) return allocator;
-  return detail::wrap_allocator(scope, scope_link, core::Allocator::system());
-}
-
-}  // namespace
-
 Scope& Scope::operator=(Scope&& other) noexcept {
   Scope taken(std::move(other));
   std::swap(link_, taken.link_);
@@ -44,16 +34,23 @@ Scope::~Scope() {
 
 Scope Scope::new_scope(std::string name, const ScopeOptions& options) {
   return within(link_of(*this), [&](core::Scope& parent) {
-    core::ScopeOptions child{.name = name, .limit = options.memory_limit};
-    const Allocator chosen = options.allocator ? with_handle(*options.allocator, parent, link_) : Allocator();
+    core::ScopeOptions child{.name = name, .limit = options.memory_limit, .device = options.device};
+    Allocator chosen = allocator_;
+    if (options.device) chosen = Access::allocator(nullptr, *options.device);
     if (options.allocator) {
+      chosen = *options.allocator;
+      core::require(chosen.device() == options.device.value_or(chosen.device()), "the allocator is on {}",
+                    chosen.device());
+      child.device = chosen.device();
+    }
+    if (options.allocator && !chosen.is_default()) {
       link_of(chosen)->require_open();
       child.allocator = link_of(chosen)->handle();
     }
     const core::Handle handle = parent.new_child(std::move(child))->handle();
     Scope scope;
     scope.link_ = std::make_shared<Link>(handle, Link::Label{"scope", std::move(name)}, link_);
-    scope.allocator_ = options.allocator.value_or(allocator_);
+    scope.allocator_ = chosen;
     return scope;
   });
 }

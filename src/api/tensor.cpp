@@ -4,6 +4,7 @@
 
 #include "api/wrap.h"
 #include "tenon/scope.h"
+#include "tensor/transfer.h"
 
 namespace tenon {
 
@@ -34,6 +35,14 @@ Tensor Scope::tensor(ElementType type, std::span<const std::byte> bytes, const S
   });
 }
 
+Tensor Scope::copy_of(const Tensor& tensor) {
+  return within(link_of(*this), [&](core::Scope& scope) {
+    const auto source = pin<ValueResource>(tensor);
+    scope.require_same_environment(*source, "the tensor");
+    return wrap_tensor(*ValueResource::adopt(scope, source->value()), link_);
+  });
+}
+
 Tensor Scope::zeros(ElementType type, const Shape& shape) {
   return within(link_of(*this), [&](core::Scope& scope) {
     core::Tensor zeros = core::Tensor::allocate(scope.account(), type, core::Shape(shape));
@@ -59,7 +68,7 @@ void Tensor::copy_out(ElementType type, std::span<std::byte> target) const {
   require(tensor.type() == type, "cannot copy {} to {} elements: cast it first", tensor, type);
   require(tensor.byte_size() == target.size(), "{} has {} elements, but the target has {}", tensor,
           tensor.size(), target.size() / tensor.element_size());
-  std::copy_n(tensor.bytes(), target.size(), target.begin());
+  detail::guarded([&] { core::read_bytes(tensor, target.data()); });
 }
 
 void Tensor::copy_bytes_to(std::span<std::byte> target) const {
@@ -68,7 +77,7 @@ void Tensor::copy_bytes_to(std::span<std::byte> target) const {
   require_plain_bytes(tensor.type());
   require(tensor.byte_size() == target.size(), "{} has {} bytes, but the target has {}", tensor,
           tensor.byte_size(), target.size());
-  std::copy_n(tensor.bytes(), target.size(), target.begin());
+  detail::guarded([&] { core::read_bytes(tensor, target.data()); });
 }
 
 std::vector<std::string> Tensor::to_strings() const {

@@ -61,6 +61,7 @@ BenchReport bench(const Options& options) {
     for (std::size_t run = 0; run < times.size(); ++run) time_one_run(session, steps);
   }
   return {.model = session.model().account()->name(),
+          .device = session.device(),
           .instruction_set = core::instruction_set_name(),
           .threads = session.threads(),
           .inputs = session.inputs(),

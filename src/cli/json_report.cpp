@@ -71,7 +71,12 @@ std::string as_json(const InspectReport& report) {
                {"outputs", list(info.outputs, port_json)},
                {"metadata", info.metadata},
                {"memory", memory_json(report.memory)},
-               {"steps", steps}});
+               {"steps", steps},
+               {"device", to_string(report.device)},
+               {"placement", list(report.steps, [&](const StepProfile& step) {
+                  return Json{
+                      {"node", step.node}, {"op_type", step.op_type}, {"place", report.place_of(step)}};
+                })}});
 }
 
 std::string as_json(const RunReport& report) {
@@ -85,6 +90,7 @@ std::string as_json(const BenchReport& report) {
   const Latency& latency = report.milliseconds;
   return dump({{"model", report.model},
                {"instruction_set", report.instruction_set},
+               {"device", to_string(report.device)},
                {"threads", report.threads},
                {"inputs", list(report.inputs, array_json)},
                {"load_ms", report.load_milliseconds},

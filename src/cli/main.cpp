@@ -21,6 +21,15 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* description, 
   CLI::App& command = *app.add_subcommand(name, description);
   command.add_option("model", options.model, "The .onnx file")->type_name("FILE")->required();
   command.add_option("--memory-limit", options.memory_limit, "A hard limit, such as 512M")->type_name("SIZE");
+  command.add_option("--device", options.device, "cpu, or a GPU such as cuda:0")->type_name("NAME");
+  const std::map<std::string, Precision> precisions{
+      {"fp32", Precision::kFloat32}, {"tf32", Precision::kTf32}, {"fp16", Precision::kFloat16}};
+  command
+      .add_option_function<std::string>(
+          "--precision",
+          [&options, precisions](const std::string& chosen) { options.precision = precisions.at(chosen); },
+          "How far a GPU may round the operands of products")
+      ->check(CLI::IsMember(precisions));
   command.add_flag("--no-optimize", options.no_optimize, "Keep the graph as it is written");
   command.add_flag("--json", options.json, "Print JSON");
   return command;

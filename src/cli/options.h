@@ -3,12 +3,16 @@
 #include <string>
 #include <vector>
 
+#include "tenon/precision.h"
+
 namespace tenon::cli {
 
 /// The command line, as it was written. Each command reads the part that it takes.
 struct Options {
   std::string model;
   std::string memory_limit;  ///< Empty for the default limit.
+  std::string device = "cpu";
+  Precision precision = Precision::kFloat32;
   int threads = 0;
   bool no_optimize = false;
   bool json = false;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/memory_source.h"
 #include "tenon/model_info.h"
 
 namespace tenon::cli {
@@ -36,6 +37,14 @@ struct InspectReport {
   ModelInfo info;
   MemoryUse memory;
   std::vector<OperatorTotal> operators;
+  Device device;
+  std::vector<StepProfile> steps;
+
+  /// The device's name, "cpu" for a step that the device lacks, or "shapes".
+  std::string place_of(const StepProfile& step) const {
+    if (step.place == StepProfile::Place::kShapes) return "shapes";
+    return to_string(step.place == StepProfile::Place::kDevice ? device : Device());
+  }
 };
 
 struct RunReport {
@@ -51,6 +60,7 @@ struct Latency {
 
 struct BenchReport {
   std::string model;
+  Device device;
   std::string instruction_set;
   int threads = 0;
   std::vector<Array> inputs;

@@ -86,7 +86,9 @@ RunReport run(const Options& options) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::string name(session.output_names()[i]);
     try {
-      save(outputs[i]->value(), name, folder / stems.at(name), report.outputs);
+      const core::Value& output = outputs[i]->value();
+      save(output.is_on_device() ? core::Value(output).owned_by(session.account()) : output, name,
+           folder / stems.at(name), report.outputs);
     } catch (const Error& error) {
       core::rethrow_within(error, text("output {}", quote(name)));
     }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats/npy.h"
+#include "memory/device/devices.h"
 #include "runtime/environment.h"
 
 namespace tenon::cli {
@@ -30,17 +31,22 @@ Session::Root::Root(const Options& options)
 Session::Root::~Root() { core::close(scope->handle()); }
 
 Session::Session(const Options& options)
-    : root_(options), output_names_(options.outputs.begin(), options.outputs.end()) {
+    : root_(options),
+      device_(core::parse_device(options.device)),
+      output_names_(options.outputs.begin(), options.outputs.end()) {
   core::Scope& root = *root_.scope;
+  if (device_ != Device()) on_device_ = root.new_child({.name = to_string(device_), .device = device_});
+  core::Scope& home = on_device_ ? *on_device_ : root;
   const Clock::time_point start = Clock::now();
-  model_ = core::Model::load(root, options.model, {.optimize = !options.no_optimize});
+  model_ = core::Model::load(home, options.model,
+                             {.optimize = !options.no_optimize, .precision = options.precision});
   load_milliseconds_ = milliseconds(Clock::now() - start);
   after_load_ = {.loaded = root.account()->live_bytes(), .load_peak = root.account()->peak_bytes()};
 
   if (output_names_.empty()) {
     for (const Port& port : model_->info().outputs) output_names_.push_back(port.name);
   }
-  request_ = root.new_child({.name = "inputs and outputs"});
+  request_ = home.new_child({.name = "inputs and outputs"});
   for (const std::string& argument : options.input_files) read_input(argument);
 }
 

@@ -17,6 +17,7 @@ class Session {
   explicit Session(const Options& options);
 
   const core::Model& model() const { return *model_; }
+  Device device() const { return device_; }
   int threads() const;
   double load_milliseconds() const { return load_milliseconds_; }
   MemoryUse memory() const;
@@ -47,6 +48,8 @@ class Session {
   void read_input(const std::string& argument);
 
   Root root_;
+  Device device_;
+  core::Pin<core::Scope> on_device_;
   core::Pin<core::Model> model_;
   core::Pin<core::Scope> request_;
   double load_milliseconds_ = 0;

@@ -110,6 +110,19 @@ std::string model_section(const InspectReport& report) {
   return section("Model", rows);
 }
 
+std::string placement_section(const InspectReport& report) {
+  if (report.device == Device()) return {};
+  std::vector<Row> rows;
+  std::map<std::string, int> counts{{"cpu", 0}};
+  for (const StepProfile& step : report.steps) {
+    rows.push_back({report.place_of(step), escape(step.op_type), escape(step.node)});
+    ++counts[rows.back().front()];
+  }
+  std::vector<Row> totals;
+  for (const auto& [place, count] : counts) totals.push_back({place, text("{}", count)});
+  return section("Placement", rows) + section("Steps by place", totals, 1);
+}
+
 }  // namespace
 
 std::string as_text(const InspectReport& report) {
@@ -124,7 +137,7 @@ std::string as_text(const InspectReport& report) {
   steps.push_back({"in all", text("{}", step_count)});
   return model_section(report) + ports_section("Inputs", report.info.inputs) +
          ports_section("Outputs", report.info.outputs) + section("Metadata", metadata) +
-         memory_section(report.memory, false) + section("Steps", steps, 1);
+         memory_section(report.memory, false) + section("Steps", steps, 1) + placement_section(report);
 }
 
 std::string as_text(const RunReport& report) {
@@ -137,6 +150,7 @@ std::string as_text(const BenchReport& report) {
   const Latency& latency = report.milliseconds;
   return section("Model", {{"name", escape(report.model)},
                            {"load", duration(report.load_milliseconds)},
+                           {"device", to_string(report.device)},
                            {"threads", text("{}", report.threads)},
                            {"SIMD", report.instruction_set}}) +
          arrays_section("Inputs", report.inputs) +

@@ -96,7 +96,7 @@ ValueInfo ValueInfo::of(const Value& value) {
   const Tensor& tensor = value.tensor();
   info.shape = to_dims(tensor.shape());
   if (kIndexTypes.contains(tensor.type()) && tensor.rank() <= 1 && tensor.size() <= kMaxRank &&
-      tensor.buffer()) {
+      tensor.buffer() && !tensor.is_on_device()) {
     Dims& contents = info.contents.emplace();
     for (int64_t i = 0; i < tensor.size(); ++i) {
       contents.push_back(tensor.type() == kInt64 ? tensor.data<int64_t>()[i] : tensor.data<int32_t>()[i]);

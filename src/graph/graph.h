@@ -13,6 +13,7 @@
 namespace tenon::core {
 
 struct Node;
+struct Placement;
 
 /// A value in a graph: an input, a constant, or a node's output.
 struct Edge {
@@ -49,7 +50,8 @@ struct Node {
   std::vector<Edge*> inputs;
   int captures = 0;
   std::vector<Edge*> outputs;
-  std::unique_ptr<Operator> op;  ///< Null once the node has been removed.
+  std::unique_ptr<Operator> op;                ///< Null once the node has been removed.
+  std::shared_ptr<const Placement> placement;  ///< Null in a graph that is all the CPU's.
 };
 
 /// `node "name" (Add)`, for messages.

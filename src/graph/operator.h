@@ -12,7 +12,7 @@ class Expansion;
 /// Lets an operator move constant inputs into the layout that its kernel wants, at load.
 class PackContext {
  public:
-  /// Null unless the input is a constant tensor.
+  /// Null unless the input is a constant tensor on the host.
   virtual const Tensor* constant(int input) const = 0;
 
   /// Memory that is charged to the model, not initialized.

@@ -12,6 +12,10 @@ bool has_bit(uint32_t bits, int index) { return index < 32 && (bits >> index & 1
 }  // namespace
 
 void RunContext::execute(const Operator& op, const Binding& binding) {
+  execute(op, binding, [&] { op.run(*this); });
+}
+
+void RunContext::execute(const Operator& op, const Binding& binding, FunctionRef<void()> run) {
   binding_ = binding;
   planned_.clear();
   planned_.resize(binding.outputs.size());
@@ -23,7 +27,7 @@ void RunContext::execute(const Operator& op, const Binding& binding) {
         if (wants_output(index)) output(index);
       }
     } else {
-      op.run(*this);
+      run();
     }
   } catch (const NotYetKnown&) {
     fail(ErrorCode::kInternal, "the operator needs a size that its rule left unknown");
@@ -60,19 +64,23 @@ Tensor& RunContext::output(int index, const Shape& shape) {
   return slot.tensor();
 }
 
-Tensor& RunContext::output_in_place(int index, std::initializer_list<int> candidates) {
+const Tensor* RunContext::spare_input(int index, std::initializer_list<int> candidates) const {
   const Shape shape = output_shape(index);
   for (const int candidate : candidates) {
     if (leaves_run(index) || !has_bit(binding_.dying_inputs, candidate)) continue;
     const Tensor& source = input(candidate);
     const bool fits = source.element_size() == element_size(output_type(index)) &&
                       source.size() == checked_element_count(shape);
-    if (fits && source.buffer().is_unique() && source.buffer()->as_block() == nullptr) {
-      output_view(index, source);
-      return binding_.outputs[index]->tensor();
-    }
+    if (fits && source.buffer().is_unique() && source.buffer()->as_block() == nullptr) return &source;
   }
-  return output(index, shape);
+  return nullptr;
+}
+
+Tensor& RunContext::output_in_place(int index, std::initializer_list<int> candidates) {
+  const Tensor* const spare = spare_input(index, candidates);
+  if (spare == nullptr) return output(index);
+  output_view(index, *spare);
+  return binding_.outputs[index]->tensor();
 }
 
 void RunContext::output_view(int index, const Tensor& source) {

@@ -10,6 +10,7 @@
 
 namespace tenon::core {
 
+class DeviceRun;
 class Operator;
 
 /// What an operator's `run` sees: inputs that its rule has accepted, outputs to fill, scratch and threads.
@@ -25,11 +26,13 @@ class RunContext {
   };
 
   /// Outputs that leave the run are made in `results`, which spares a copy. All else is in the workspace.
-  RunContext(Workspace& workspace, const Parallel& parallel, AccountRef results)
-      : scratch_(workspace), parallel_(parallel), results_(std::move(results)) {}
+  RunContext(Workspace& workspace, const Parallel& parallel, AccountRef results, DeviceRun* device = nullptr)
+      : scratch_(workspace), parallel_(parallel), results_(std::move(results)), device_(device) {}
 
   /// Applies the operator's rule, and then runs it unless every output is empty.
   void execute(const Operator& op, const Binding& binding);
+  /// The same with another way to run it.
+  void execute(const Operator& op, const Binding& binding, FunctionRef<void()> run);
 
   int input_count() const { return static_cast<int>(binding_.inputs.size()); }
   bool has_input(int index) const { return index < input_count() && binding_.inputs[index] != nullptr; }
@@ -55,6 +58,9 @@ class RunContext {
   /// an operator that reads each element of such an input before it writes the one at the same place.
   Tensor& output_in_place(int index, std::initializer_list<int> candidates);
 
+  /// The input whose buffer that would take, or null.
+  const Tensor* spare_input(int index, std::initializer_list<int> candidates) const;
+
   /// Makes the output a view of `source`, with the rule's shape and type.
   void output_view(int index, const Tensor& source);
 
@@ -77,6 +83,8 @@ class RunContext {
   std::string_view store_text(std::string_view characters) { return workspace().store_text(characters); }
 
   const Parallel& parallel() const { return parallel_; }
+  /// Null unless the run is on a device.
+  DeviceRun* device() const { return device_; }
 
  private:
   bool every_output_is_empty() const;
@@ -85,6 +93,7 @@ class RunContext {
   Scratch scratch_;
   const Parallel& parallel_;
   AccountRef results_;
+  DeviceRun* device_;
   Binding binding_;
   std::vector<ValueInfo> planned_;
 };

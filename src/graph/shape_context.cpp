@@ -72,7 +72,7 @@ void ShapeContext::require_shape(int input, const Dims& expected) const {
 
 const Value& ShapeContext::value(int input) const {
   require_present(input);
-  if (values_[input] == nullptr) throw NotYetKnown();
+  if (values_[input] == nullptr || values_[input]->is_on_device()) throw NotYetKnown();
   return *values_[input];
 }
 

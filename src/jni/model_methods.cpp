@@ -43,23 +43,26 @@ class JavaBytes final : public core::ByteSource {
   jint end_;
 };
 
-core::LoadOptions load_options(JNIEnv* env, jbyteArray name, jbyteArray data_folder, jboolean optimize) {
-  core::LoadOptions options{.name = read_bytes(env, name), .optimize = optimize != JNI_FALSE};
+core::LoadOptions load_options(JNIEnv* env, jbyteArray name, jbyteArray data_folder, jboolean optimize,
+                               jint precision) {
+  core::LoadOptions options{.name = read_bytes(env, name),
+                            .optimize = optimize != JNI_FALSE,
+                            .precision = static_cast<Precision>(precision)};
   if (data_folder != nullptr) options.data_folder = read_bytes(env, data_folder);
   return options;
 }
 
 jlong load_file(JNIEnv* env, jlong scope, jbyteArray path, jbyteArray name, jbyteArray data_folder,
-                jboolean optimize) {
+                jboolean optimize, jint precision) {
   return to_java(Model::load(*pin<Scope>(from_java(scope)), std::filesystem::path(read_bytes(env, path)),
-                             load_options(env, name, data_folder, optimize)));
+                             load_options(env, name, data_folder, optimize, precision)));
 }
 
 jlong load_bytes(JNIEnv* env, jlong scope, jbyteArray bytes, jobject refill, jbyteArray name,
-                 jbyteArray data_folder, jboolean optimize) {
+                 jbyteArray data_folder, jboolean optimize, jint precision) {
   JavaBytes source(env, bytes, refill);
-  return to_java(
-      Model::load(*pin<Scope>(from_java(scope)), source, load_options(env, name, data_folder, optimize)));
+  return to_java(Model::load(*pin<Scope>(from_java(scope)), source,
+                             load_options(env, name, data_folder, optimize, precision)));
 }
 
 void write_ports(PacketWriter& out, const std::vector<Port>& ports) {
@@ -121,8 +124,8 @@ void trim(JNIEnv* /*env*/, jlong model) { pin<Model>(from_java(model))->trim(); 
 
 Methods model_methods() {
   return {
-      method<load_file>("loadFile", "(J[B[B[BZ)J"),
-      method<load_bytes>("loadBytes", "(J[BLjava/util/function/IntSupplier;[B[BZ)J"),
+      method<load_file>("loadFile", "(J[B[B[BZI)J"),
+      method<load_bytes>("loadBytes", "(J[BLjava/util/function/IntSupplier;[B[BZI)J"),
       method<model_info>("modelInfo", "(J)[B"),
       method<run>("run", "(JJ[J[B)[J"),
       method<trim>("trim", "(J)V"),

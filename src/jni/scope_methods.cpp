@@ -11,7 +11,12 @@ namespace {
 using core::pin;
 using core::Scope;
 
-constexpr jlong kDefaultAllocator = -1;
+/// A default allocator has no handle. Java names the CPU's by -1, and that of cuda:n by -2 - n.
+std::optional<Device> device_of_default(jlong allocator) {
+  constexpr jlong kLowest = -2 - jlong{INT16_MAX};
+  if (allocator >= 0 || allocator < kLowest) return std::nullopt;
+  return allocator == -1 ? Device() : Device::cuda(static_cast<int>(-2 - allocator));
+}
 
 size_t limit_from_java(jlong limit) { return limit < 0 ? kNoLimit : static_cast<size_t>(limit); }
 
@@ -37,19 +42,12 @@ jint threads(JNIEnv* /*env*/, jlong scope) {
 
 jlong new_scope(JNIEnv* env, jlong parent, jbyteArray name, jlong limit, jlong allocator, jboolean is_slot) {
   const auto owner = pin<Scope>(from_java(parent));
-  core::ScopeOptions options{.name = read_bytes(env, name),
-                             .limit = limit_from_java(limit),
-                             .allocator = from_java(allocator),
-                             .is_slot = is_slot != JNI_FALSE};
-  if (allocator != kDefaultAllocator) return to_java(owner->new_child(std::move(options)));
-
-  // The default allocator has no handle, so it borrows one. Closing that does nothing to it.
-  struct Loan {
-    ~Loan() { core::close(handle); }
-    core::Handle handle;
-  } const loan{core::AllocatorResource::make(*owner, core::Allocator::system())->handle()};
-  options.allocator = loan.handle;
-  return to_java(owner->new_child(std::move(options)));
+  const std::optional<Device> device = device_of_default(allocator);
+  return to_java(owner->new_child({.name = read_bytes(env, name),
+                                   .limit = limit_from_java(limit),
+                                   .allocator = device ? core::Handle::kNull : from_java(allocator),
+                                   .device = device,
+                                   .is_slot = is_slot != JNI_FALSE}));
 }
 
 void close(JNIEnv* /*env*/, jlong handle) { core::close(from_java(handle)); }
@@ -80,9 +78,9 @@ jlong new_pool(JNIEnv* env, jlong scope, jbyteArray name, jlong bytes) {
 }
 
 jlongArray allocator_statistics(JNIEnv* env, jlong handle) {
-  const auto allocator = handle == kDefaultAllocator
-                             ? core::Allocator::system()
-                             : pin<core::AllocatorResource>(from_java(handle))->allocator();
+  const std::optional<Device> device = device_of_default(handle);
+  const auto allocator = device ? core::Allocator::system(*device)
+                                : pin<core::AllocatorResource>(from_java(handle))->allocator();
   const AllocatorStatistics now = allocator->statistics();
   const std::array fields{static_cast<int64_t>(now.live_bytes), static_cast<int64_t>(now.peak_bytes),
                           static_cast<int64_t>(now.cached_bytes), static_cast<int64_t>(now.live_blocks),

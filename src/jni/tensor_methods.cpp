@@ -1,5 +1,6 @@
 #include "jni/arrays.h"
 #include "jni/packet.h"
+#include "tensor/transfer.h"
 
 namespace tenon::jni {
 namespace {
@@ -64,7 +65,11 @@ void read(JNIEnv* env, jlong handle, jlong first, jobject data, jchar descriptor
   require_width(tensor.type(), array);
   core::require(first >= 0 && count >= 0 && count <= tensor.size() - first,
                 "{} has no {} elements from index {}", tensor, count, first);
-  array.set(start, {tensor.bytes() + first * array.width(), count * array.width()});
+  core::read_bytes(tensor, first * array.width(), count * array.width(),
+                   [&](std::span<const std::byte> piece) {
+                     array.set(start, piece);
+                     start += static_cast<jint>(piece.size() / array.width());
+                   });
 }
 
 /// Writes the packet straight into the Java array, so reading needs no room in any scope.
@@ -90,6 +95,13 @@ jbyteArray read_strings(JNIEnv* env, jlong handle) {
   return packet;
 }
 
+jlong copy(JNIEnv* /*env*/, jlong scope, jlong handle) {
+  const auto owner = pin<Scope>(from_java(scope));
+  const auto source = pin<ValueResource>(from_java(handle));
+  owner->require_same_environment(*source, "the tensor");
+  return to_java(ValueResource::adopt(*owner, source->value()));
+}
+
 void move_to(JNIEnv* /*env*/, jlong handle, jlong target) {
   pin<ValueResource>(from_java(handle))->move_to(*pin<Scope>(from_java(target)));
 }
@@ -104,6 +116,7 @@ Methods tensor_methods() {
       method<new_strings>("newStrings", "(J[J[BI)J"),
       method<read>("read", "(JJLjava/lang/Object;CII)V"),
       method<read_strings>("readStrings", "(J)[B"),
+      method<copy>("copy", "(JJ)J"),
       method<move_to>("moveTo", "(JJ)V"),
   };
 }

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "memory/allocator.h"
+#include "memory/device/accelerator.h"
 #include "memory/janitor.h"
 
 namespace tenon::core {
@@ -21,6 +22,9 @@ Account::Account(AccountRef parent, Options options)
     : parent_(std::move(parent)), depth_(parent_ ? parent_->depth_ + 1 : 0), options_(std::move(options)) {
   require(depth_ <= kMaxDepth, "scopes may nest at most {} deep", kMaxDepth);
   if (!options_.allocator) options_.allocator = parent_ ? parent_->allocator() : Allocator::system();
+  host_allocator_ = accelerator() == nullptr ? allocator()
+                    : parent_                ? parent_->host_allocator_
+                                             : Allocator::system();
   if (!parent_) return;
   if (!options_.log) options_.log = parent_->options_.log;
   const std::scoped_lock lock(parent_->children_mutex_);
@@ -36,6 +40,8 @@ Account::~Account() {
 }
 
 std::string Account::title() const { return text("{} {}", options_.noun, quote(name())); }
+
+Accelerator* Account::accelerator() const { return allocator()->accelerator(); }
 
 bool Account::contains(const Account& other) const {
   const Account* above = &other;
@@ -93,22 +99,24 @@ void Account::add(size_t bytes, const Account* covered, const Account* also_cove
   // Each round can only stop higher up, unless others are racing for the same room.
   for (int round = 0; full != nullptr && round <= depth_; ++round) {
     const Account* const relieved = full;
+    Accelerator::await_all_left_behind();
     Janitor::release_idle_under(*relieved);
     full = try_add(bytes, stop);
     if (full == relieved) break;
   }
-  if (full != nullptr) refuse(bytes, *full);
+  if (full != nullptr)
+    refuse(bytes, full == this ? "it" : quote(full->name()), full->limit(), full->live_bytes(), *full);
 }
 
 void Account::remove(size_t bytes, const Account* covered, const Account* also_covered) noexcept {
   subtract(bytes, first_containing(covered, also_covered));
 }
 
-void Account::refuse(size_t bytes, const Account& full) const {
+void Account::refuse(size_t bytes, std::string_view holder, size_t limit, size_t held,
+                     const Account& shown) const {
   if (options_.log) options_.log->report({.kind = Event::Kind::kRefusal, .subject = name(), .bytes = bytes});
   fail(ErrorCode::kMemoryLimit, "{} needs {} more, but {} has {} left of its {}\n{}", title(),
-       format_bytes(bytes), &full == this ? "it" : quote(full.name()),
-       format_bytes(full.limit() - full.live_bytes()), format_bytes(full.limit()), full.dump());
+       format_bytes(bytes), holder, format_bytes(limit - held), format_bytes(limit), shown.dump());
 }
 
 std::string Account::dump() const {
@@ -123,6 +131,7 @@ void Account::dump_into(std::string& out, int indent, int& lines_left) const {
   --lines_left;
   out += text("{}{}: {} live, {} peak", std::string(indent, ' '), title(), format_bytes(live_bytes()),
               format_bytes(peak_bytes()));
+  if (accelerator() != nullptr) out += text(", on {}", allocator()->device());
   if (limit() != kNoLimit) out += text(", limit {}", format_bytes(limit()));
   if (const int64_t tensors = tensors_.load(std::memory_order_relaxed); tensors > 0) {
     out += text(", {} tensor{}", tensors, tensors == 1 ? "" : "s");

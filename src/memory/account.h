@@ -11,8 +11,12 @@
 
 namespace tenon::core {
 
+class Accelerator;
 class Allocator;
 class Log;
+
+/// Where a block is. An account on a device has host memory too, for strings, records and the CPU's steps.
+enum class Side : uint8_t { kHost, kDevice };
 
 /// The byte count of a scope, model or pool, which includes all that is below it. An account outlives
 /// its owner's close for as long as anything is charged to it. All methods are thread-safe.
@@ -40,7 +44,14 @@ class Account {
   size_t limit() const { return options_.limit; }
   size_t live_bytes() const { return live_.load(std::memory_order_relaxed); }
   size_t peak_bytes() const { return peak_.load(std::memory_order_relaxed); }
+  /// The one that decides the account's device.
   const std::shared_ptr<Allocator>& allocator() const { return options_.allocator; }
+  const std::shared_ptr<Allocator>& allocator(Side side) const {
+    return side == Side::kHost ? host_allocator_ : allocator();
+  }
+  /// Null for the CPU.
+  Accelerator* accelerator() const;
+  const Account& root() const { return parent_ ? parent_->root() : *this; }
 
   /// Whether `other` is this account or one below it.
   bool contains(const Account& other) const;
@@ -54,6 +65,10 @@ class Account {
   /// This account and those below it, a line each and the largest first. Long lists are summed up.
   std::string dump() const;
 
+  /// Throws kMemoryLimit, for a request that `holder` has no room for. The message ends with `shown`'s dump.
+  [[noreturn]] void refuse(size_t bytes, std::string_view holder, size_t limit, size_t held,
+                           const Account& shown) const;
+
  private:
   friend class Charge;
 
@@ -66,12 +81,12 @@ class Account {
   const Account* try_add(size_t bytes, const Account* stop);
   bool try_add_here(size_t bytes);
   void subtract(size_t bytes, const Account* stop) noexcept;
-  [[noreturn]] void refuse(size_t bytes, const Account& full) const;
   void dump_into(std::string& out, int indent, int& lines_left) const;
 
   const std::shared_ptr<Account> parent_;
   const int depth_;
   Options options_;
+  std::shared_ptr<Allocator> host_allocator_;
   std::atomic<size_t> live_{0};
   std::atomic<size_t> peak_{0};
   std::atomic<int64_t> tensors_{0};

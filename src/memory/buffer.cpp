@@ -5,20 +5,20 @@
 
 namespace tenon::core {
 
-BufferRef Block::make(const AccountRef& account, size_t bytes) {
-  return BufferRef(new Block(account, bytes));
+BufferRef Block::make(const AccountRef& account, size_t bytes, Side side) {
+  return BufferRef(new Block(account, bytes, side));
 }
 
-Block::Block(const AccountRef& account, size_t bytes)
-    : allocator_(account->allocator()),
+Block::Block(const AccountRef& account, size_t bytes, Side side)
+    : allocator_(account->allocator(side)),
       capacity_(allocator_->block_size(bytes)),
       charge_(account, capacity_ + kOverhead, allocator_->sponsor()) {
-  cover(allocator_->allocate(capacity_), bytes);
-  poison(data() + bytes, capacity_ - bytes);
+  cover(allocator_->allocate(capacity_, *account), bytes, allocator_->accelerator());
+  poison(*this, data() + bytes, capacity_ - bytes);
 }
 
 Block::~Block() {
-  unpoison(data(), capacity_);
+  unpoison(*this, data(), capacity_);
   allocator_->deallocate(data(), capacity_);
 }
 

@@ -23,11 +23,18 @@ class Buffer {
   /// Null for a stretch of a workspace.
   virtual Block* as_block() { return nullptr; }
 
+  /// The block that the bytes are in.
+  virtual Buffer& storage() { return *this; }
+
+  /// Null on the host. Otherwise `data` is the device's address, which only commands may follow.
+  Accelerator* accelerator() const { return accelerator_; }
+
  protected:
   Buffer() = default;
   virtual ~Buffer() = default;
 
-  void cover(std::byte* data, size_t size) {
+  void cover(std::byte* data, size_t size, Accelerator* accelerator) {
+    accelerator_ = accelerator;
     data_ = data;
     size_ = size;
   }
@@ -40,6 +47,7 @@ class Buffer {
 
   std::byte* data_ = nullptr;
   size_t size_ = 0;
+  Accelerator* accelerator_ = nullptr;
   std::atomic<int64_t> references_{0};
 };
 
@@ -79,7 +87,7 @@ class Block final : public Buffer {
   static constexpr size_t kOverhead = 192;
 
   /// The bytes are not initialized. Throws kMemoryLimit, kOutOfMemory or kClosed.
-  static BufferRef make(const AccountRef& account, size_t bytes);
+  static BufferRef make(const AccountRef& account, size_t bytes, Side side = Side::kHost);
 
   Block* as_block() override { return this; }
   Device device() const;
@@ -88,7 +96,7 @@ class Block final : public Buffer {
   size_t capacity() const { return capacity_; }
 
  private:
-  Block(const AccountRef& account, size_t bytes);
+  Block(const AccountRef& account, size_t bytes, Side side);
   ~Block() override;
   void release() noexcept override { delete this; }
 

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "base/os.h"
-#include "memory/account.h"
+#include "memory/allocator.h"
 
 namespace tenon::core {
 namespace {
@@ -31,6 +31,15 @@ bool sweep() {
   bool any_left = false;
   for (IdleMemory* memory : watched().all) any_left |= memory->release_unused_since(cutoff);
   return any_left;
+}
+
+template <typename Predicate>
+void release_idle_if(const Predicate& is_chosen) {
+  const std::scoped_lock lock(watched().mutex);
+  for (IdleMemory* memory : watched().all) {
+    if (memory->account() != nullptr && is_chosen(*memory->account()))
+      memory->release_unused_since(Clock::time_point::max());
+  }
 }
 
 void do_rounds() {
@@ -67,12 +76,11 @@ void Janitor::schedule() noexcept {
 }
 
 void Janitor::release_idle_under(const Account& account) noexcept {
-  const std::scoped_lock lock(watched().mutex);
-  for (IdleMemory* memory : watched().all) {
-    if (memory->account() != nullptr && account.contains(*memory->account())) {
-      memory->release_unused_since(Clock::time_point::max());
-    }
-  }
+  release_idle_if([&](const Account& payer) { return account.contains(payer); });
+}
+
+void Janitor::release_idle_on(Device device) noexcept {
+  release_idle_if([&](const Account& payer) { return payer.allocator()->device() == device; });
 }
 
 }  // namespace tenon::core

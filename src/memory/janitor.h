@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "tenon/memory_source.h"
+
 namespace tenon::core {
 
 class Account;
@@ -38,6 +40,8 @@ class Janitor {
 
   /// Frees, now, the idle memory that counts against `account`.
   static void release_idle_under(const Account& account) noexcept;
+  /// The same for the accounts on a device.
+  static void release_idle_on(Device device) noexcept;
 };
 
 }  // namespace tenon::core

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "memory/buffer.h"
+
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
 #endif
@@ -20,5 +22,15 @@ inline constexpr std::size_t kRedZone = 0;
 inline void poison(const void* /*memory*/, std::size_t /*bytes*/) {}
 inline void unpoison(const void* /*memory*/, std::size_t /*bytes*/) {}
 #endif
+
+// The same for a part of a block, unless that is on a device: commands run long after their buffers are free.
+
+inline void poison(const Buffer& block, const void* memory, std::size_t bytes) {
+  if (block.accelerator() == nullptr) poison(memory, bytes);
+}
+
+inline void unpoison(const Buffer& block, const void* memory, std::size_t bytes) {
+  if (block.accelerator() == nullptr) unpoison(memory, bytes);
+}
 
 }  // namespace tenon::core

@@ -14,7 +14,8 @@ namespace {
 class ReservedPool final : public MemorySource {
  public:
   ReservedPool(const AccountRef& account, size_t bytes)
-      : block_(Block::make(account, bytes)), free_(bytes), free_bytes_(bytes) {
+      : block_(Block::make(account, bytes, Side::kDevice)), free_(bytes), free_bytes_(bytes) {
+    if (block_->accelerator() != nullptr) return;
     std::memset(block_->data(), 0, bytes);
     poison(block_->data(), bytes);
   }
@@ -25,7 +26,7 @@ class ReservedPool final : public MemorySource {
       const size_t offset = free_.take(bytes);
       if (offset == FreeRanges::kNone) return nullptr;
       free_bytes_ -= bytes;
-      unpoison(block_->data() + offset, bytes);
+      unpoison(*block_.get(), block_->data() + offset, bytes);
       return block_->data() + offset;
     } catch (const std::bad_alloc&) {
       return nullptr;
@@ -34,7 +35,7 @@ class ReservedPool final : public MemorySource {
 
   void deallocate(void* block, size_t bytes) noexcept override {
     const std::scoped_lock lock(mutex_);
-    poison(block, bytes);
+    poison(*block_.get(), block, bytes);
     free_.give_back(static_cast<std::byte*>(block) - block_->data(), bytes);
     free_bytes_ += bytes;
   }

@@ -54,6 +54,8 @@ Pin<Scope> Scope::new_child(ScopeOptions options) {
     const auto allocator = pin<AllocatorResource>(options.allocator);
     require_same_environment(*allocator, "the allocator");
     child.allocator = allocator->allocator();
+  } else if (options.device) {
+    child.allocator = Allocator::system(*options.device);
   }
   return new_child_for(std::move(child), options.is_slot);
 }

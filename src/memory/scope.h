@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "memory/allocator.h"
@@ -12,7 +13,9 @@ namespace tenon::core {
 struct ScopeOptions {
   std::string name;
   size_t limit = kNoLimit;
-  Handle allocator = Handle::kNull;  ///< Null for the parent's.
+  Handle allocator = Handle::kNull;
+  /// Without an allocator, the device whose default one is used. With neither it is the parent's.
+  std::optional<Device> device;
   /// A slot holds one thing at a time: whatever is moved in closes its predecessor.
   bool is_slot = false;
 };

@@ -31,6 +31,8 @@ class Workspace::Lease final : public Buffer {
   explicit Lease(Workspace& owner) : owner_(owner) {}
   using Buffer::cover;
 
+  Buffer& storage() override { return *chunk->block.get(); }
+
   Chunk* chunk = nullptr;
   Lease* next_spare = nullptr;
 
@@ -40,7 +42,7 @@ class Workspace::Lease final : public Buffer {
   Workspace& owner_;
 };
 
-Workspace::Workspace(AccountRef account) : records_(std::move(account)) {}
+Workspace::Workspace(AccountRef account, Side side) : side_(side), records_(std::move(account)) {}
 
 Workspace::~Workspace() { release_text(); }
 
@@ -63,9 +65,9 @@ Workspace::Chunk& Workspace::chunk_for(size_t size) {
   });
   // Growing by a share of the whole keeps chunks few when a run holds very many small values.
   const size_t share = padded_size(std::clamp(capacity_ / 8, kSmallestChunk, kLargestSharedChunk));
-  BufferRef block = Block::make(account(), std::max(size, share));
+  BufferRef block = Block::make(account(), std::max(size, share), side_);
   const size_t capacity = block->as_block()->capacity() & ~(kBlockAlignment - 1);
-  poison(block->data(), capacity);
+  poison(*block.get(), block->data(), capacity);
   chunks_.push_back(std::make_unique<Chunk>(Chunk{std::move(block), FreeRanges(capacity)}));
   capacity_ += capacity;
   return *chunks_.back();
@@ -79,19 +81,19 @@ BufferRef Workspace::allocate(size_t bytes) {
   const size_t size = padded_size(bytes);
   Chunk& chunk = chunk_for(size);
   std::byte* const data = chunk.block->data() + chunk.free.take(size);
-  unpoison(data, bytes);
+  unpoison(*chunk.block.get(), data, bytes);
   in_use_ += size;
   peak_use_ = std::max(peak_use_, in_use_);
 
   Lease* const lease = std::exchange(spare_leases_, spare_leases_->next_spare);
   lease->chunk = &chunk;
-  lease->cover(data, bytes);
+  lease->cover(data, bytes, chunk.block->accelerator());
   return BufferRef(lease);
 }
 
 void Workspace::give_back(Lease& lease) noexcept {
   const size_t size = padded_size(lease.size());
-  poison(lease.data(), size);
+  poison(lease, lease.data(), size);
   lease.chunk->free.give_back(lease.data() - lease.chunk->block->data(), size);
   in_use_ -= size;
   lease.next_spare = std::exchange(spare_leases_, &lease);

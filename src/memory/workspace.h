@@ -14,7 +14,7 @@ namespace tenon::core {
 /// It belongs to one thread at a time and must outlive its buffers.
 class Workspace {
  public:
-  explicit Workspace(AccountRef account);
+  explicit Workspace(AccountRef account, Side side = Side::kHost);
   ~Workspace();
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
@@ -42,6 +42,7 @@ class Workspace {
   Chunk& chunk_for(size_t size);
   void give_back(Lease& lease) noexcept;
 
+  const Side side_;
   Charge records_;
   std::vector<std::unique_ptr<Chunk>> chunks_;
   std::vector<std::unique_ptr<Lease>> leases_;

@@ -10,6 +10,7 @@ namespace tenon::core::ort {
 
 // Pointers to these are handles, and are never dereferenced.
 struct OrtArenaCfg;
+struct OrtCUDAProviderOptionsV2;
 struct OrtEnv;
 struct OrtIoBinding;
 struct OrtKeyValuePairs;
@@ -68,6 +69,16 @@ struct OrtAllocator {
   void* (*Reserve)(OrtAllocator*, std::size_t);
   OrtStatus* (*GetStats)(const OrtAllocator*, OrtKeyValuePairs**);  ///< From version 23.
   void* (*AllocOnStream)(OrtAllocator*, std::size_t, OrtSyncStream*);
+};
+
+/// As far as Tenon reads it. The members after these are hints.
+struct OrtCUDAProviderOptions {
+  int device_id;
+  int cudnn_conv_algo_search;
+  std::size_t gpu_mem_limit;
+  int arena_extend_strategy;
+  int do_copy_in_default_stream;
+  int has_user_compute_stream;
 };
 
 struct OrtApiBase {

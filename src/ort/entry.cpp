@@ -1,4 +1,5 @@
 
+#include "ort/cuda_provider.h"
 #include "ort/table.h"
 
 namespace tenon::core::ort {
@@ -21,9 +22,14 @@ extern "C" {
   return nullptr;
 }
 
-[[gnu::visibility("default")]] OrtStatus* OrtSessionOptionsAppendExecutionProvider_CUDA(OrtSessionOptions*,
-                                                                                        int) {
-  return not_implemented(__func__);
+[[gnu::visibility("default")]] OrtStatus* OrtSessionOptionsAppendExecutionProvider_CUDA(
+    OrtSessionOptions* options, int ordinal) {
+  try {
+    append_cuda_provider(options, ordinal);
+    return nullptr;
+  } catch (...) {
+    return current_status();
+  }
 }
 
 [[gnu::visibility("default")]] OrtStatus* OrtSessionOptionsAppendExecutionProvider_Tensorrt(

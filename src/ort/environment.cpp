@@ -7,6 +7,7 @@
 #include "base/container.h"
 #include "ort/allocators.h"
 #include "ort/client_text.h"
+#include "ort/cuda_provider.h"
 #include "ort/memory_info.h"
 #include "ort/table.h"
 
@@ -182,9 +183,10 @@ void add_environment_functions(Table& table) {
     with_settings(env, [&](EnvironmentSettings& settings) { settings.logger.level = level; });
   });
   table.add("GetAvailableProviders", [](char*** out, int* count) {
-    static constexpr std::array kProviders{kCpuProvider};
-    at(out) = const_cast<char**>(kProviders.data());
-    at(count) = kProviders.size();
+    static constexpr std::array kProviders{kCudaProvider, kCpuProvider};
+    const auto available = std::span(kProviders).subspan(has_cuda_back_end() ? 0 : 1);
+    at(out) = const_cast<char**>(available.data());
+    at(count) = static_cast<int>(available.size());
   });
   table.add("ReleaseAvailableProviders", [](char**, int) {});
   table.add_plain("GetBuildInfoString", [] { return "Tenon " TENON_VERSION; });

@@ -58,7 +58,12 @@ Session::Data(const EnvironmentSettings& environment, SessionOptions options,
              {.noun = "session", .name = options.load.name, .limit = options.memory_limit}),
       pool_(pool_for(environment, options)) {
   options.load.pool = pool_.get();
-  model_ = load(scope_.scope(), options.load);
+  if (options.device) {
+    device_scope_.emplace(scope_.scope(), Account::Options{.name = to_string(*options.device),
+                                                           .limit = options.device_memory_limit,
+                                                           .allocator = Allocator::system(*options.device)});
+  }
+  model_ = load(device_scope_ ? device_scope_->scope() : scope_.scope(), options.load);
   results_ = account_for_kind(account(), "results");
   inputs_ = with_fixed_sizes(info().inputs, options.fixed_dimensions);
   outputs_ = with_fixed_sizes(info().outputs, options.fixed_dimensions);

@@ -36,6 +36,7 @@ struct Data<OrtSession> {
  private:
   const std::shared_ptr<SharedScope> allocator_scope_;
   const SharedScope scope_;
+  std::optional<SharedScope> device_scope_;
   const std::shared_ptr<ThreadPool> pool_;
   Pin<Model> model_;
   AccountRef results_;

@@ -17,6 +17,8 @@ struct Data<OrtSessionOptions> {
 
   LoadOptions load;
   size_t memory_limit = kNoLimit;
+  std::optional<Device> device;
+  size_t device_memory_limit = kNoLimit;
   int threads = 0;
   bool uses_global_pool = false;
   bool uses_registered_allocator = false;

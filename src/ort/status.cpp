@@ -26,6 +26,7 @@ OrtErrorCode code_for(ErrorCode code) {
     case ErrorCode::kInternal: return OrtErrorCode::kRuntimeException;
     case ErrorCode::kMemoryLimit:
     case ErrorCode::kOutOfMemory:
+    case ErrorCode::kDevice:
     case ErrorCode::kCancelled: break;
   }
   return OrtErrorCode::kFail;

@@ -47,8 +47,8 @@ Table::Table() {
   for (const auto add_subject :
        {add_status_functions, add_key_value_functions, add_memory_info_functions, add_allocator_functions,
         add_environment_functions, add_type_info_functions, add_tensor_functions, add_string_functions,
-        add_container_functions, add_session_option_functions, add_session_functions, add_metadata_functions,
-        add_run_functions, add_binding_functions})
+        add_container_functions, add_session_option_functions, add_cuda_functions, add_session_functions,
+        add_metadata_functions, add_run_functions, add_binding_functions})
     add_subject(*this);
 }
 

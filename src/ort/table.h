@@ -95,6 +95,7 @@ void add_tensor_functions(Table& table);
 void add_string_functions(Table& table);
 void add_container_functions(Table& table);
 void add_session_option_functions(Table& table);
+void add_cuda_functions(Table& table);
 void add_session_functions(Table& table);
 void add_metadata_functions(Table& table);
 void add_run_functions(Table& table);

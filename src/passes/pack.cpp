@@ -22,7 +22,8 @@ class Packer final : public PackContext {
 
   const Tensor* constant(int input) const override {
     const Edge* const edge = node_->input(input);
-    return edge != nullptr ? edge->tensor() : nullptr;
+    const Tensor* const tensor = edge != nullptr ? edge->tensor() : nullptr;
+    return tensor != nullptr && tensor->buffer() && !tensor->is_on_device() ? tensor : nullptr;
   }
 
   Tensor allocate(ElementType type, const Shape& shape) override {

@@ -1,2 +1,2 @@
-tenon_layer(runtime tenon_passes tenon_formats)
+tenon_layer(runtime tenon_offload tenon_formats)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")

@@ -1,10 +1,12 @@
 #include "runtime/eager.h"
 
 #include "graph/builder.h"
+#include "offload/placement.h"
 #include "ops/registry.h"
 #include "passes/passes.h"
 #include "runtime/call.h"
-#include "runtime/program.h"
+#include "runtime/execution.h"
+#include "tensor/transfer.h"
 
 namespace tenon::core {
 namespace {
@@ -12,13 +14,22 @@ namespace {
 /// Far above what any operator has, and low enough to refuse a mistake before it is allocated.
 constexpr int kMostOutputs = 1 << 16;
 
-/// The call as a graph of one node, so that an operator defined by expansion works like any other. Its inputs
-/// are constants, which lets an expansion see all of them.
-Program compile(const OperatorCall& call, std::span<const Pin<ValueResource>> inputs,
-                const AccountRef& account) {
+/// The call as a graph of one node, so that an operator defined by expansion works like any other. Operands
+/// become constants, which lets an expansion see them. Those that stay on a device are added to `fed`
+/// instead.
+Program compile(const OperatorCall& call, std::span<const Pin<ValueResource>> operands,
+                const AccountRef& account, const Parallel& parallel, std::vector<const Value*>& fed) {
   Graph graph(std::make_shared<GraphFamily>(GraphFamily{operator_registry(), account}));
+  const auto edge_for = [&](const Value& value) {
+    if (!value.is_on_device()) return graph.add_constant(value);
+    const Tensor& tensor = value.tensor();
+    const bool may_be_sizes = tensor.rank() <= 1 && tensor.size() <= 2 * kMaxRank;
+    if (may_be_sizes) return graph.add_constant(copy_to_host(account, tensor));
+    fed.push_back(&value);
+    return graph.add_input(ValueInfo::of(value));
+  };
   std::vector<Edge*> edges;
-  for (const auto& input : inputs) edges.push_back(input ? graph.add_constant(input->value()) : nullptr);
+  for (const auto& operand : operands) edges.push_back(operand ? edge_for(operand->value()) : nullptr);
   try {
     for (Edge* output :
          Builder(graph).node(call.domain, call.op_type, edges, call.attributes, call.output_count)) {
@@ -28,6 +39,7 @@ Program compile(const OperatorCall& call, std::span<const Pin<ValueResource>> in
     rethrow_within(error, describe_node("", call.op_type));
   }
   lower(graph);
+  if (account->accelerator() != nullptr) place_on_device(graph, Precision::kFloat32, parallel.cancellation());
   return Program(graph);
 }
 
@@ -44,12 +56,11 @@ std::vector<Pin<ValueResource>> call_operator(Scope& scope, const OperatorCall& 
   }
   const Call here(scope);
   return here.run([&] {
-    const Program program = compile(call, inputs, scope.account());
-    Workspace workspace(scope.account());
-    std::vector<Value> values =
-        program.run(workspace, here.parallel(), scope.account(), {.outputs = program.all_outputs()});
-    for (Value& value : values) value = std::move(value).owned_by(scope.account());
-    return here.deliver(std::move(values));
+    std::vector<const Value*> fed;
+    const Program program = compile(call, inputs, scope.account(), here.parallel(), fed);
+    Workspaces workspaces(scope.account());
+    return here.deliver(
+        execute(program, workspaces, here.parallel(), scope.account(), {fed, program.all_outputs()}));
   });
 }
 

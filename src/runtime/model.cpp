@@ -106,14 +106,13 @@ std::vector<Value> Model::execute(std::span<const Value* const> inputs, std::spa
   auto entry = workspaces_->take();
   std::vector<Value> values;
   try {
-    values = program_->run(entry->workspace, parallel, results, {inputs, outputs, profile});
+    values = core::execute(*program_, entry->workspaces, parallel, results, {inputs, outputs, profile});
   } catch (const Error& error) {
     const std::string hint =
         error.code() == ErrorCode::kInvalidArgument ? disagreement(info_.inputs, inputs) : "";
     if (hint.empty()) throw;
     fail(error.code(), "{}; note that {}", error.what(), hint);
   }
-  for (Value& value : values) value = std::move(value).owned_by(results);
   workspaces_->give_back(std::move(entry));
   return values;
 }

@@ -12,6 +12,7 @@
 #include "formats/external_data.h"
 #include "runtime/value_resource.h"
 #include "tenon/model_info.h"
+#include "tenon/precision.h"
 
 namespace tenon::core {
 
@@ -27,6 +28,7 @@ struct LoadOptions {
   std::optional<std::filesystem::path> data_folder;
   /// False runs the graph as it is written, without folding, fusion or packing.
   bool optimize = true;
+  Precision precision = Precision::kFloat32;
   GivenWeights weights;
   /// The threads that load it. The default is the environment's.
   ThreadPool* pool = nullptr;
@@ -41,7 +43,8 @@ struct NamedInput {
 };
 
 /// A loaded model: an immutable list of steps that any number of threads may run at once. It has an account
-/// below its scope's, which pays for the weights and for the working space of all its runs.
+/// below its scope's, which pays for the weights and for the working space of all its runs. It runs on that
+/// scope's device, whichever its inputs and outputs are on.
 class Model final : public Resource {
  public:
   static constexpr ResourceKind kKind = ResourceKind::kModel;
@@ -78,7 +81,8 @@ class Model final : public Resource {
                          const LoadOptions& options);
 
   Model(Scope& scope, const AccountRef& account);
-  void compile(ByteSource& source, const ExternalData& external, bool optimize, const Parallel& parallel);
+  void compile(ByteSource& source, const ExternalData& external, const LoadOptions& options,
+               const Parallel& parallel);
   void on_close() override { account()->mark_closed(); }
 
   ModelInfo info_;

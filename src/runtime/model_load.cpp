@@ -1,4 +1,5 @@
 #include "formats/onnx_import.h"
+#include "offload/placement.h"
 #include "ops/registry.h"
 #include "passes/passes.h"
 #include "runtime/call.h"
@@ -52,7 +53,7 @@ Pin<Model> Model::load(Scope& scope, ByteSource& source, const std::filesystem::
   const Call call(scope, options.pool);
   call.run([&] {
     try {
-      model->compile(source, {options.data_folder, file, options.weights}, options.optimize, call.parallel());
+      model->compile(source, {options.data_folder, file, options.weights}, options, call.parallel());
     } catch (const Error& error) {
       // What would be a caller's mistake in a run is the file's fault here.
       const ErrorCode code =
@@ -71,7 +72,7 @@ Pin<Model> Model::load(Scope& scope, ByteSource& source, const std::filesystem::
   return loaded;
 }
 
-void Model::compile(ByteSource& source, const ExternalData& external, bool optimize,
+void Model::compile(ByteSource& source, const ExternalData& external, const LoadOptions& options,
                     const Parallel& parallel) {
   std::unique_ptr<Graph> graph;
   {
@@ -81,13 +82,15 @@ void Model::compile(ByteSource& source, const ExternalData& external, bool optim
     info_charge_.grow(heap_bytes(file.info));
     info_ = std::move(file.info);
   }
-  if (optimize) {
+  if (options.optimize) {
     simplify(*graph, parallel);
     fuse(*graph);
-    pack_weights(*graph, parallel);
   } else {
     lower(*graph);
   }
+  if (account()->accelerator() != nullptr)
+    place_on_device(*graph, options.precision, parallel.cancellation());
+  if (options.optimize) pack_weights(*graph, parallel);
   program_ = std::make_unique<const Program>(*graph);
 }
 

@@ -1,8 +1,11 @@
 #include "runtime/program.h"
 
 #include <algorithm>
+#include <map>
 
 #include "memory/janitor.h"
+#include "offload/launch.h"
+#include "offload/placement.h"
 
 namespace tenon::core {
 
@@ -29,11 +32,20 @@ class Program::Frame {
     step_inputs_.clear();
     step_outputs_.clear();
     for (const Place input : step.inputs) step_inputs_.push_back(at(input));
+    if (step.placement) bring_inputs(step, *context.device());
     for (const Place output : step.outputs) {
       step_outputs_.push_back(output.kind == Place::Kind::kAbsent ? nullptr : &registers_[output.index]);
     }
     try {
-      context.execute(*step.op, {step_inputs_, step_outputs_, step.dying_inputs, step.result_outputs});
+      const RunContext::Binding binding{step_inputs_, step_outputs_, step.dying_inputs, step.result_outputs};
+      if (step.placement && step.placement->kernel) {
+        context.execute(*step.op, binding, [&] {
+          Launch launch(context, step.name, step.op_type);
+          step.placement->kernel(launch);
+        });
+      } else {
+        context.execute(*step.op, binding);
+      }
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidArgument && error.code() != ErrorCode::kUnsupported &&
           error.code() != ErrorCode::kInternal)
@@ -43,14 +55,32 @@ class Program::Frame {
   }
 
   void clear_dead(const Step& step) {
-    for (const int index : step.dead_registers) registers_[index] = {};
+    for (const int index : step.dead_registers) {
+      registers_[index] = {};
+      if (!twins_.empty()) twins_.erase(&registers_[index]);
+    }
   }
 
  private:
+  void bring_inputs(const Step& step, DeviceRun& device) {
+    for (size_t index = 0; index < step_inputs_.size(); ++index) {
+      const Value*& input = step_inputs_[index];
+      const Placement::Need need = step.placement->inputs[index];
+      if (input == nullptr || !input->can_be_on_device() || !input->tensor().buffer()) continue;
+      if (need != (input->is_on_device() ? Placement::Need::kHost : Placement::Need::kDevice)) continue;
+      Value& twin = twins_[input];
+      if (!twin.is_tensor())
+        twin = input->is_on_device() ? device.to_host(input->tensor()) : device.to_device(input->tensor());
+      input = &twin;
+    }
+  }
+
   const Program& program_;
   std::span<const Value* const> inputs_;
   Charge charge_;
   std::vector<Value> registers_;
+  /// Copies of values on the other side of the device, which last as long as they do.
+  std::map<const Value*, Value> twins_;
   std::vector<const Value*> step_inputs_;
   std::vector<Value*> step_outputs_;
 };
@@ -68,18 +98,19 @@ std::vector<bool> Program::needed_steps(std::span<const int> outputs) const {
   return needed;
 }
 
-std::vector<Value> Program::run(Workspace& workspace, const Parallel& parallel, const AccountRef& results,
-                                const Request& request) const {
+std::vector<Value> Program::run(RunContext& context, const Request& request) const {
   const std::vector<bool> needed = needed_steps(request.outputs);
-  Frame frame(*this, request.inputs, workspace.account());
-  RunContext context(workspace, parallel, results);
+  Frame frame(*this, request.inputs, context.workspace().account());
   for (size_t index = 0; index < steps_.size(); ++index) {
     const Step& step = steps_[index];
     if (needed.empty() || needed[index]) {
-      parallel.cancellation().check();
+      context.parallel().cancellation().check();
       const Clock::time_point start = request.profile.empty() ? Clock::time_point() : Clock::now();
       frame.execute(step, context);
-      if (!request.profile.empty()) request.profile[index].time += Clock::now() - start;
+      if (!request.profile.empty()) {
+        if (context.device() != nullptr) context.device()->queue().finish();
+        request.profile[index].time += Clock::now() - start;
+      }
     }
     frame.clear_dead(step);
   }
@@ -91,13 +122,22 @@ std::vector<Value> Program::run(Workspace& workspace, const Parallel& parallel, 
 
 std::vector<Value> Program::run_nested(RunContext& caller, std::span<const Value* const> inputs) const {
   caller.parallel().cancellation().check();
-  return run(caller.workspace(), caller.parallel(), nullptr, {.inputs = inputs, .outputs = all_outputs_});
+  RunContext context(caller.workspace(), caller.parallel(), nullptr, caller.device());
+  std::vector<Value> outputs = run(context, {.inputs = inputs, .outputs = all_outputs_});
+  for (Value& output : outputs) {
+    if (returns_to_host_ && output.is_on_device()) output = caller.device()->to_host(output.tensor());
+  }
+  return outputs;
 }
 
 std::vector<StepProfile> Program::new_profile() const {
   std::vector<StepProfile> profile;
   profile.reserve(steps_.size());
-  for (const Step& step : steps_) profile.push_back({step.name, std::string(step.op_type)});
+  for (const Step& step : steps_) {
+    profile.push_back({.node = step.name,
+                       .op_type = std::string(step.op_type),
+                       .place = step.placement ? step.placement->place : StepProfile::Place::kCpu});
+  }
   return profile;
 }
 

@@ -14,7 +14,7 @@ namespace tenon::core {
 class Program final : public SubgraphRunner {
  public:
   /// Takes the operators and constants of a graph that has been lowered, and compiles its subgraphs.
-  explicit Program(Graph& graph);
+  explicit Program(Graph& graph, bool returns_to_host = false);
 
   struct Request {
     std::span<const Value* const> inputs;
@@ -22,9 +22,8 @@ class Program final : public SubgraphRunner {
     std::span<StepProfile> profile;
   };
 
-  /// The outputs may be in the workspace, in `results`, or be inputs or constants passed through.
-  std::vector<Value> run(Workspace& workspace, const Parallel& parallel, const AccountRef& results,
-                         const Request& request) const;
+  /// The outputs may be in a workspace, in the context's results, or be inputs or constants passed through.
+  std::vector<Value> run(RunContext& context, const Request& request) const;
 
   std::vector<Value> run_nested(RunContext& caller, std::span<const Value* const> inputs) const override;
 
@@ -47,6 +46,7 @@ class Program final : public SubgraphRunner {
 
   struct Step {
     std::unique_ptr<const Operator> op;
+    std::shared_ptr<const Placement> placement;
     std::string name;
     std::string_view op_type;
     std::vector<Place> inputs;
@@ -65,6 +65,7 @@ class Program final : public SubgraphRunner {
   std::vector<Place> outputs_;
   std::vector<int> all_outputs_;
   int register_count_ = 0;
+  bool returns_to_host_;  // for a subgraph whose node reads its results
 };
 
 }  // namespace tenon::core

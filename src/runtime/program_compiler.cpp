@@ -63,9 +63,13 @@ class ProgramCompiler {
     for (const auto& attribute : node.attributes) bytes += heap_bytes(attribute.second);
     program_.charge_.grow(bytes);
     for (Subgraph* subgraph : subgraphs_of(node))
-      subgraph->finish(std::make_unique<Program>(subgraph->graph()));
+      subgraph->finish(
+          std::make_unique<Program>(subgraph->graph(), /*returns_to_host=*/node.op_type() != "If"));
 
-    Program::Step step{.op = std::move(node.op), .name = std::move(node.name), .op_type = node.op_type()};
+    Program::Step step{.op = std::move(node.op),
+                       .placement = std::move(node.placement),
+                       .name = std::move(node.name),
+                       .op_type = node.op_type()};
     add_inputs(node, step);
     add_outputs(node, step);
     // Only now, so that no output shares a register with an input of its own step.
@@ -114,6 +118,9 @@ class ProgramCompiler {
   std::vector<int> free_registers_;
 };
 
-Program::Program(Graph& graph) : charge_(graph.account()) { ProgramCompiler(graph, *this).compile(); }
+Program::Program(Graph& graph, bool returns_to_host)
+    : charge_(graph.account()), returns_to_host_(returns_to_host) {
+  ProgramCompiler(graph, *this).compile();
+}
 
 }  // namespace tenon::core

@@ -14,7 +14,7 @@ ValueResource::ValueResource(Scope& scope, Value value)
 ValueResource::~ValueResource() { record().account()->count_tensors(-1); }
 
 Pin<ValueResource> ValueResource::adopt(Scope& scope, Value value) {
-  return adopt_owned(scope, std::move(value).owned_by(scope.account()));
+  return adopt_owned(scope, std::move(value).placed_in(scope.account()));
 }
 
 Pin<ValueResource> ValueResource::adopt_owned(Scope& scope, Value value) {
@@ -40,6 +40,12 @@ Pin<ValueResource> ValueResource::make_strings(Scope& scope, const Shape& shape,
 
 void ValueResource::move_to(Scope& target) {
   target.require_same_environment(*this, "the tensor");
+  if (value_.can_be_on_device() && value_.tensor().accelerator() != target.account()->accelerator()) {
+    fail(ErrorCode::kInvalidArgument,
+         "the tensor is on {} and {} is on {}: a move never changes the device, so copy it",
+         value_.tensor().buffer()->as_block()->device(), target.account()->title(),
+         target.account()->allocator()->device());
+  }
   std::vector<Charge*> charges;
   value_.collect_charges(charges);
   const std::scoped_lock lock(move_mutex_);

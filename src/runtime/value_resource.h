@@ -14,10 +14,11 @@ class ValueResource final : public Resource {
  public:
   static constexpr ResourceKind kKind = ResourceKind::kValue;
 
-  /// Takes over the value's blocks if they are the scope's own and unshared, and copies them otherwise.
+  /// Takes over the value's blocks if they are the scope's own, unshared and on its device, and copies them
+  /// otherwise.
   static Pin<ValueResource> adopt(Scope& scope, Value value);
 
-  /// For a value that came from `owned_by` with the scope's account.
+  /// For a value that came from `placed_in` with the scope's account.
   static Pin<ValueResource> adopt_owned(Scope& scope, Value value);
 
   /// A tensor of any type but string. `fill` must write all of its bytes; it may throw.

@@ -24,10 +24,11 @@ std::unique_ptr<WorkspacePool::Entry> WorkspacePool::take() {
 }
 
 void WorkspacePool::give_back(std::unique_ptr<Entry> entry) {
-  Workspace& workspace = entry->workspace;
-  workspace.release_text();
+  auto& [host, device] = entry->workspaces;
+  host.release_text();
+  const size_t peak_use = host.take_peak_use() + device.take_peak_use();
   const Clock::time_point now = Clock::now();
-  if (workspace.capacity() <= std::max(kSmallBytes, workspace.take_peak_use() * kNeededShare))
+  if (host.capacity() + device.capacity() <= std::max(kSmallBytes, peak_use * kNeededShare))
     entry->last_needed = now;
   // Under steady traffic the janitor may never find it idle.
   if (now - entry->last_needed > Janitor::kIdleTime) return;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "memory/janitor.h"
-#include "memory/workspace.h"
+#include "runtime/execution.h"
 
 namespace tenon::core {
 
@@ -14,9 +14,9 @@ namespace tenon::core {
 class WorkspacePool final : public IdleMemory {
  public:
   struct Entry {
-    explicit Entry(AccountRef account) : workspace(std::move(account)) {}
+    explicit Entry(const AccountRef& account) : workspaces(account) {}
 
-    Workspace workspace;
+    Workspaces workspaces;
     /// When a run last needed most of the workspace. One that only small runs use counts as idle too, or
     /// steady traffic would keep the memory of one large batch for ever.
     Clock::time_point last_needed;

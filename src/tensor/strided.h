@@ -14,6 +14,11 @@ class StridedWalk {
  public:
   using Offsets = std::array<int64_t, Count>;
 
+  struct Axis {
+    int64_t size;
+    Offsets strides;
+  };
+
   /// Strides are in any unit, and may be zero or negative.
   StridedWalk(const Shape& shape, const std::array<Shape, Count>& strides) {
     for (int axis = 0; axis < shape.size(); ++axis) {
@@ -35,6 +40,7 @@ class StridedWalk {
   }
 
   int64_t size() const { return size_; }
+  const AxisVector<Axis>& axes() const { return axes_; }
   int64_t run_length() const { return axes_.back().size; }
   /// Each operand's stride within a run.
   const Offsets& run_strides() const { return axes_.back().strides; }
@@ -68,11 +74,6 @@ class StridedWalk {
   }
 
  private:
-  struct Axis {
-    int64_t size;
-    Offsets strides;
-  };
-
   AxisVector<Axis> axes_;
   int64_t size_ = 1;
 };

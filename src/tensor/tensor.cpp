@@ -12,9 +12,9 @@ Tensor::Tensor(ElementType type, const Shape& shape)
   if (element_bits(type) == 0) fail_unsupported_type(type);
 }
 
-Tensor Tensor::allocate(const AccountRef& account, ElementType type, const Shape& shape) {
+Tensor Tensor::allocate(const AccountRef& account, ElementType type, const Shape& shape, Side side) {
   Tensor tensor(type, shape);
-  tensor.buffer_ = Block::make(account, tensor.byte_size());
+  tensor.buffer_ = Block::make(account, tensor.byte_size(), side);
   return tensor;
 }
 

@@ -23,7 +23,8 @@ class Tensor {
   Tensor() = default;
 
   // The elements are not initialized.
-  static Tensor allocate(const AccountRef& account, ElementType type, const Shape& shape);
+  static Tensor allocate(const AccountRef& account, ElementType type, const Shape& shape,
+                         Side side = Side::kHost);
   static Tensor allocate(Workspace& workspace, ElementType type, const Shape& shape);
 
   /// A tensor in a block of its own with a copy of `elements`, the characters of strings included.
@@ -54,6 +55,10 @@ class Tensor {
   size_t element_size() const { return tenon::element_size(type_); }
   size_t byte_size() const { return size_ * element_size(); }
   const BufferRef& buffer() const { return buffer_; }
+
+  /// Null on the host. The elements of a tensor on a device are reached only through tensor/transfer.h.
+  Accelerator* accelerator() const { return buffer_ ? buffer_->accelerator() : nullptr; }
+  bool is_on_device() const { return accelerator() != nullptr; }
 
   const std::byte* bytes() const { return buffer_ ? buffer_->data() : nullptr; }
   std::byte* bytes() { return buffer_ ? buffer_->data() : nullptr; }

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "tensor/transfer.h"
+
 namespace tenon::core {
 
 Value::Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count)
@@ -53,12 +55,22 @@ const Tensor& Value::map_values() const {
   return items_->list[1].tensor_;
 }
 
+bool Value::is_sole_block_of(const AccountRef& account) const {
+  Block* const block = tensor_.buffer().is_unique() ? tensor_.buffer()->as_block() : nullptr;
+  return block != nullptr && block->charge().account() == account;
+}
+
+Value Value::placed_in(const AccountRef& account) && {
+  if (account->accelerator() == nullptr || !can_be_on_device()) return std::move(*this).owned_by(account);
+  if (is_on_device() && is_sole_block_of(account)) return std::move(*this);
+  return copy_to_device(account, tensor_);
+}
+
 Value Value::owned_by(const AccountRef& account) && {
   if (kind_ == ValueKind::kNone) return {};
   if (is_tensor()) {
-    Block* const block = tensor_.buffer().is_unique() ? tensor_.buffer()->as_block() : nullptr;
-    if (block != nullptr && block->charge().account() == account) return std::move(*this);
-    return Tensor::copy_of(account, type(), tensor_.shape(), tensor_.bytes());
+    if (!is_on_device() && is_sole_block_of(account)) return std::move(*this);
+    return copy_to_host(account, tensor_);
   }
   Value owned(kind_, account, type(), item_count_);
   for (const Value& item : std::span(items_->list).first(item_count_)) {

@@ -57,9 +57,16 @@ class Value {
   const Tensor& map_keys() const;
   const Tensor& map_values() const;
 
-  /// The same content in blocks that are charged to `account` and shared with nothing. A block that is so
-  /// already is kept, and anything else is copied.
+  /// The same content in host blocks that are charged to `account` and shared with nothing. A block that is
+  /// so already is kept, and anything else is copied.
   Value owned_by(const AccountRef& account) &&;
+
+  /// The same, but on the account's device if the value can be.
+  Value placed_in(const AccountRef& account) &&;
+
+  /// Strings, sequences and maps are always on the host.
+  bool can_be_on_device() const { return is_tensor() && type() != kString; }
+  bool is_on_device() const { return tensor_.is_on_device(); }
 
   /// Appends the charges of a value that came from owned_by.
   void collect_charges(std::vector<Charge*>& charges) const;
@@ -73,6 +80,7 @@ class Value {
 
   Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count);
 
+  bool is_sole_block_of(const AccountRef& account) const;
   void require_kind(ValueKind kind) const {
     if (kind_ != kind) fail_kind(kind);
   }

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "cases/expected_failures.h"
 #include "cases/runner.h"
+#include "memory/device/devices.h"
+#include "offload/placement.h"
 #include "support/isa.h"
 
 namespace tenon::test {
@@ -17,6 +19,9 @@ struct Options {
   std::vector<std::string> folders;
   std::string filter;
   std::string expected_failures = "tests/cases/expected_failures.txt";
+  std::string device = "cpu";
+  bool wants_every_kernel = false;
+  bool lists_device_cases = false;
   bool is_complete = false;
   bool is_verbose = false;
 };
@@ -25,7 +30,9 @@ struct Options {
 class Session {
  public:
   explicit Session(const Options& options)
-      : options_(options), listed_(read_expected_failures(options.expected_failures)) {}
+      : options_(options),
+        listed_(read_expected_failures(options.expected_failures)),
+        runner_(core::parse_device(options.device)) {}
 
   void run(const fs::path& folder) {
     if (options_.is_verbose) std::cout << folder.string() << '\n' << std::flush;
@@ -37,6 +44,10 @@ class Session {
       Case test_case = Case::read(folder);
       test_case.is_random = entry != nullptr && entry->kind == ExpectedFailure::Kind::kRandom;
       const Outcome outcome = runner_.run(test_case);
+      if (outcome.kind == Outcome::Kind::kPassed)
+        on_device_.insert(outcome.on_device.begin(), outcome.on_device.end());
+      if (options_.lists_device_cases && !outcome.on_device.empty())
+        std::cout << "DEVICE " << folder.string() << '\n';
       if (entry != nullptr && entry->kind == ExpectedFailure::Kind::kFused &&
           outcome.kind == Outcome::Kind::kDisagrees) {
         record(folder, runner_.run(test_case, /*only_optimized=*/true), nullptr);
@@ -54,8 +65,15 @@ class Session {
       if (options_.is_complete && !matched_.contains(&entry))
         fail(entry.pattern, "is listed, but is no case");
     }
+    for (const std::string_view name : core::device_operators()) {
+      // No file can name MaskedMean, so tests/device has its case.
+      if (options_.wants_every_kernel && name != "MaskedMean" && !on_device_.contains(std::string(name)))
+        fail(std::string(name), "has a kernel for devices, but no case ran it");
+    }
     if (passed_ + failed_ + failed_as_listed_ == 0) fail("all", "no case was found");
-    std::cout << core::text("{}: {} failed as listed\n", core::instruction_set_name(), failed_as_listed_)
+    std::cout << core::text("{}: {} failed as listed\n",
+                            options_.device == "cpu" ? core::instruction_set_name() : options_.device,
+                            failed_as_listed_)
               << core::text("{} passed, {} failed\n", passed_, failed_);
     return failed_ == 0 ? 0 : 1;
   }
@@ -84,6 +102,7 @@ class Session {
   const std::vector<ExpectedFailure> listed_;
   const Runner runner_;
   std::set<const ExpectedFailure*> matched_;
+  std::set<std::string> on_device_;
   int passed_ = 0;
   int failed_ = 0;
   int failed_as_listed_ = 0;
@@ -109,6 +128,11 @@ int main(int argc, char** argv) {
   app.add_option("folders", options.folders)->required()->check(CLI::ExistingDirectory);
   app.add_option("-k,--filter", options.filter, "Only cases with this text in their path");
   app.add_option("--expected-failures", options.expected_failures)->capture_default_str();
+  app.add_option("--device", options.device)->capture_default_str();
+  app.add_flag("--every-kernel", options.wants_every_kernel,
+               "Fail unless each of the device's kernels passes a case");
+  app.add_flag("--list-device-cases", options.lists_device_cases,
+               "Name the cases that have a step on the device");
   app.add_flag("--complete", options.is_complete, "Fail if an expected failure matches no case");
   app.add_flag("-v,--verbose", options.is_verbose, "Name each case before it runs, to find one that crashes");
   CLI11_PARSE(app, argc, argv);

@@ -4,6 +4,7 @@
 
 #include "cases/compare.h"
 #include "cases/value_file.h"
+#include "memory/device/accelerator.h"
 #include "runtime/environment.h"
 #include "runtime/model.h"
 
@@ -33,9 +34,9 @@ class Trial {
 
   /// Loads the model and runs each data set `repeats` times. A repeat meets a used workspace, and shows
   /// whether the run before it wrote over an input or a weight.
-  Outcome run(core::Scope& root, int repeats) {
+  Outcome run(core::Scope& root, Device device, int repeats) {
     const size_t live_before = root.account()->live_bytes();
-    const core::Handle scope = root.new_child({.name = "case"})->handle();
+    const core::Handle scope = root.new_child({.name = "case", .device = device})->handle();
     Outcome outcome;
     try {
       load_and_run(*core::pin<core::Scope>(scope), repeats);
@@ -45,6 +46,8 @@ class Trial {
       outcome = judge(error);
     }
     core::close(scope);
+    core::Accelerator::await_all_left_behind();
+    outcome.on_device = on_device_;
     const size_t left = root.account()->live_bytes() - live_before;
     return left == 0 ? outcome : Outcome{kBroken, text("{} bytes are still live after closing", left)};
   }
@@ -52,6 +55,11 @@ class Trial {
  private:
   void load_and_run(core::Scope& scope, int repeats) {
     const auto model = core::Model::load(scope, case_.folder / "model.onnx", {.optimize = optimize_});
+    for (const StepProfile& step : model->new_profile()) {
+      if (step.place == StepProfile::Place::kDevice) on_device_.insert(step.op_type);
+    }
+    // A device records a run that keeps coming, and replays it from then on.
+    if (repeats > 1 && !on_device_.empty()) repeats = 5;
     for (size_t index = 0; index < case_.data_sets.size(); ++index) {
       const fs::path& data_set = case_.data_sets[index];
       const std::vector<Port>& ports = model->info().inputs;
@@ -150,12 +158,14 @@ class Trial {
   const core::AccountRef data_ =
       std::make_shared<core::Account>(nullptr, core::Account::Options{.name = "data"});
   std::vector<std::vector<Value>> first_outputs_;
+  std::set<std::string> on_device_;
 };
 
 }  // namespace
 
-Runner::Runner()
-    : environments_{core::Environment::open({.threads = 1}), core::Environment::open({.threads = 2})} {}
+Runner::Runner(Device device)
+    : device_(device),
+      environments_{core::Environment::open({.threads = 1}), core::Environment::open({.threads = 2})} {}
 
 Runner::~Runner() {
   for (const auto& root : environments_) core::close(root->handle());
@@ -163,11 +173,13 @@ Runner::~Runner() {
 
 Outcome Runner::run(const Case& test_case, bool only_optimized) const {
   Outcome worst;
+  std::set<std::string> on_device;
   for (const bool optimize : {false, true}) {
     if (only_optimized && !optimize) continue;
     Trial trial(test_case, optimize);
     for (const int threads : {1, 2}) {
-      const Outcome outcome = trial.run(*environments_[threads - 1], /*repeats=*/threads);
+      const Outcome outcome = trial.run(*environments_[threads - 1], device_, /*repeats=*/threads);
+      on_device.insert(outcome.on_device.begin(), outcome.on_device.end());
       if (outcome.kind > worst.kind) {
         const char* const setting = optimize ? "optimized" : "unoptimized";
         worst = {outcome.kind, text("{}{}: {}", setting, threads > 1 ? " on 2 threads" : "", outcome.detail)};
@@ -175,6 +187,7 @@ Outcome Runner::run(const Case& test_case, bool only_optimized) const {
       if (outcome.kind != kPassed) break;
     }
   }
+  worst.on_device = std::move(on_device);
   return worst;
 }
 

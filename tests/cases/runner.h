@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <string>
 
 #include "cases/case.h"
@@ -19,18 +20,20 @@ struct Outcome {
 
   Kind kind = Kind::kPassed;
   std::string detail;
+  std::set<std::string> on_device;  ///< The operators of the steps that were.
 };
 
 /// Runs each case with and without optimization, on one thread and on two.
 class Runner {
  public:
-  Runner();
+  explicit Runner(Device device);
   ~Runner();
 
   /// The worst outcome of all those runs.
   Outcome run(const Case& test_case, bool only_optimized = false) const;
 
  private:
+  Device device_;
   std::array<core::Pin<core::Scope>, 2> environments_;
 };
 

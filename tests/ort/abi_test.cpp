@@ -129,6 +129,10 @@ TEST(OrtAbi, StructsHaveThePublishedLayout) {
   same(&ours::OrtAllocator::Reserve, &OrtAllocator::Reserve);
   same(&ours::OrtAllocator::GetStats, &OrtAllocator::GetStats);
   same(&ours::OrtAllocator::AllocOnStream, &OrtAllocator::AllocOnStream);
+  same(&ours::OrtCUDAProviderOptions::device_id, &OrtCUDAProviderOptions::device_id);
+  same(&ours::OrtCUDAProviderOptions::gpu_mem_limit, &OrtCUDAProviderOptions::gpu_mem_limit);
+  same(&ours::OrtCUDAProviderOptions::has_user_compute_stream,
+       &OrtCUDAProviderOptions::has_user_compute_stream);
   same(&ours::OrtApiBase::GetApi, &OrtApiBase::GetApi);
   same(&ours::OrtApiBase::GetVersionString, &OrtApiBase::GetVersionString);
 }

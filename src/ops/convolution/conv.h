@@ -16,13 +16,16 @@ class Conv final : public Operator {
 
   Conv(NodeSpec& spec, Dialect dialect);
 
+  const Window& window() const { return window_; }
+  int64_t groups() const { return groups_; }
   const kernels::Unary& activation() const { return activation_; }
+  /// The shape of the convolution, which a residual may broadcast further.
+  Dims own_shape(const ShapeContext& context) const;
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
 
  private:
-  Dims own_shape(const ShapeContext& context) const;
   void convolve_floats(RunContext& context, const float* residual, const kernels::Unary& activation,
                        Tensor& y) const;
   void convolve_doubles(RunContext& context, Tensor& y) const;

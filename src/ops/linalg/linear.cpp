@@ -14,19 +14,19 @@ kernels::MatrixView weights_view(const Tensor& weights, bool is_transposed) {
   return is_transposed ? stored.transposed() : stored;
 }
 
-Dims product_shape(const ShapeContext& context, bool is_transposed) {
-  const Dims weights = context.shape(Linear::kWeights, 2);
-  return matmul_shape(context.shape(Linear::kX), is_transposed ? Dims{weights[1], weights[0]} : weights);
-}
-
 }  // namespace
 
 Linear::Linear(NodeSpec& spec)
     : is_transposed_(spec.flag("transposed", false)), activation_(read_fused_activation(spec)) {}
 
+Dims Linear::product_shape(const ShapeContext& context) const {
+  const Dims weights = context.shape(kWeights, 2);
+  return matmul_shape(context.shape(kX), is_transposed_ ? Dims{weights[1], weights[0]} : weights);
+}
+
 void Linear::infer(ShapeContext& context) const {
   context.set_type(0, context.common_type({}, {kFloat32}));
-  const Dims shape = product_shape(context, is_transposed_);
+  const Dims shape = product_shape(context);
   if (context.has_input(kBias))
     unify(context.shape(kBias, 1)[0], shape.back(), "the lengths of the bias and of a row");
   context.set_shape(0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual)) : shape);
@@ -71,7 +71,7 @@ void Linear::run(RunContext& context) const {
   }
   // Whether the residual broadcasts is often not known at load.
   const Tensor& residual = context.input(kResidual);
-  const Shape shape = to_shape(product_shape(context.shapes(), is_transposed_));
+  const Shape shape = to_shape(product_shape(context.shapes()));
   if (residual.shape() == shape) {
     multiply(context, residual.data<float>(), y);
     return;

@@ -15,6 +15,10 @@ class Linear final : public Operator {
   Dim columns(const ShapeContext& context) const {
     return context.shape(kWeights, 2)[is_transposed_ ? 0 : 1];
   }
+  /// The shape of x W, which a residual may broadcast further.
+  Dims product_shape(const ShapeContext& context) const;
+  bool is_transposed() const { return is_transposed_; }
+  const kernels::Unary& activation() const { return activation_; }
   bool has_activation() const { return activation_.kind != kernels::Unary::Kind::kIdentity; }
 
   void infer(ShapeContext& context) const override;

@@ -34,6 +34,8 @@ class LayerNormalization final : public Operator {
 
   LayerNormalization(NodeSpec& spec, bool is_centred);
 
+  bool is_centred() const { return is_centred_; }
+  float epsilon() const { return epsilon_; }
   /// The first of the axes that are normalized together.
   int first_axis(int rank) const { return resolve_axis(axis_, rank); }
 

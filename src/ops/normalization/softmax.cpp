@@ -72,11 +72,14 @@ void Softmax::infer(ShapeContext& context) const {
   resolve_axis(axis_, context.shape(0).size());
 }
 
+AxisSplit Softmax::rows(const Shape& shape) const {
+  AxisSplit split(shape, resolve_axis(axis_, shape.size()));
+  if (joins_later_axes_) split.length *= std::exchange(split.inner, 1);
+  return split;
+}
+
 void Softmax::run(RunContext& context) const {
-  const Tensor& x = context.input(0);
-  AxisSplit rows(x.shape(), resolve_axis(axis_, x.rank()));
-  if (joins_later_axes_) rows.length *= std::exchange(rows.inner, 1);
-  map_along_axis(context, rows, row_function(kind_));
+  map_along_axis(context, rows(context.input(0).shape()), row_function(kind_));
 }
 
 void add_softmax(Registry& registry) {

@@ -17,6 +17,8 @@ class Softmax final : public Operator {
   /// Whether it runs along the last axis alone.
   bool is_along_rows(int rank) const { return axis_ == -1 || axis_ == rank - 1; }
 
+  AxisSplit rows(const Shape& shape) const;
+
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
 

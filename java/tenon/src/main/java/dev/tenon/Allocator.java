@@ -7,7 +7,8 @@ import dev.tenon.internal.Utf8;
 
 /** Where a scope's bytes come from: the device's default, or a {@linkplain Scope#newPool pool}. */
 public final class Allocator extends Resource {
-  static final Allocator DEFAULT = new Allocator(Native.DEFAULT_ALLOCATOR, null, "default");
+  static final Allocator DEFAULT =
+      new Allocator(Native.DEFAULT_ALLOCATOR, null, "default", Device.CPU);
 
   /**
    * An allocator's counts at one moment.
@@ -23,8 +24,11 @@ public final class Allocator extends Resource {
 
   private final String name;
 
-  Allocator(long handle, @Nullable Scope owner, String name) {
+  private final Device device;
+
+  Allocator(long handle, @Nullable Scope owner, String name, Device device) {
     super(handle, owner);
+    this.device = device;
     this.name = name;
   }
 
@@ -34,6 +38,14 @@ public final class Allocator extends Resource {
     return DEFAULT;
   }
 
+  static Allocator defaultOf(Device device) {
+    if (device.equals(Device.CPU)) {
+      return DEFAULT;
+    }
+    NativeLibrary.loadCudaFromClassPath();
+    return new Allocator(device.defaultAllocatorHandle(), null, "default", device);
+  }
+
   /** Returns the name that this allocator has in dumps and messages. */
   public String name() {
     return name;
@@ -41,12 +53,12 @@ public final class Allocator extends Resource {
 
   /** Returns where this allocator's memory lives. */
   public Device device() {
-    return Device.CPU;
+    return device;
   }
 
   /** Returns whether this is its device's default allocator, which is never closed. */
   public boolean isDefault() {
-    return handle == Native.DEFAULT_ALLOCATOR;
+    return handle == device.defaultAllocatorHandle();
   }
 
   /** Returns the counts as they are now. */
@@ -62,7 +74,7 @@ public final class Allocator extends Resource {
 
   /**
    * Refuses new blocks from now on. Those in use stay valid, and the pool's memory goes with the
-   * last of them. Closing the default allocator does nothing.
+   * last of them. Closing a default allocator does nothing.
    */
   @Override
   public void close() {

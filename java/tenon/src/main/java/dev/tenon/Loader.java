@@ -41,7 +41,8 @@ final class Loader {
                   Utf8.encodePath(file),
                   Utf8.encode(name),
                   dataFolder,
-                  options.optimize));
+                  options.optimize,
+                  options.precision.number));
     }
     // The engine can't open a path in a zip file or a jar.
     try (InputStream stream = Files.newInputStream(file)) {
@@ -81,7 +82,13 @@ final class Loader {
         name,
         () ->
             Native.loadBytes(
-                scope.handle, bytes, refill, Utf8.encode(name), dataFolder, options.optimize));
+                scope.handle,
+                bytes,
+                refill,
+                Utf8.encode(name),
+                dataFolder,
+                options.optimize,
+                options.precision.number));
   }
 
   private Model open(String name, LongSupplier nativeLoad) {

@@ -78,6 +78,21 @@ public sealed class Scope extends Resource permits Environment {
     return newChild(name, checkLimit(memoryLimit), requireNonNull(allocator));
   }
 
+  /**
+   * Opens a child scope on a device. Its tensors live there, and the models that it loads run
+   * there.
+   *
+   * @throws UnsupportedOperationException without Tenon's CUDA back end, a driver or that device
+   */
+  public final Scope newScope(String name, Device device) {
+    return newChild(name, NO_LIMIT, Allocator.defaultOf(device));
+  }
+
+  /** The same with a limit, which counts its bytes on the device and on the host together. */
+  public final Scope newScope(String name, long memoryLimit, Device device) {
+    return newChild(name, checkLimit(memoryLimit), Allocator.defaultOf(device));
+  }
+
   /** Makes an empty slot, for state that outlives the requests that update it. */
   public final Slot newSlot(String name) {
     byte[] utf8 = Utf8.encode(name);
@@ -96,7 +111,7 @@ public sealed class Scope extends Resource permits Environment {
       throw new IllegalArgumentException("a pool needs a size above 0, got " + bytes);
     }
     byte[] utf8 = Utf8.encode(name);
-    return new Allocator(allocate(() -> Native.newPool(handle, utf8, bytes)), this, name);
+    return new Allocator(allocate(() -> Native.newPool(handle, utf8, bytes)), this, name, device());
   }
 
   /** Loads a model with the default options. See {@link #load(Path, LoadOptions)}. */
@@ -207,6 +222,16 @@ public sealed class Scope extends Resource permits Environment {
   /** Makes the int64 mask that goes with {@link #padded}: 1 for an element, 0 for padding. */
   public final Tensor mask(long[][] rows) {
     return Transfers.fromRows(this, rows, 0, true);
+  }
+
+  /** Makes a copy of a tensor, on this scope's device. */
+  public final Tensor copyOf(Tensor tensor) {
+    return new Tensor(
+        allocate(() -> Native.copy(handle, tensor.handle), tensor),
+        this,
+        tensor.type(),
+        tensor.shape(),
+        null);
   }
 
   /** Returns maths on tensors, whose results belong to this scope. */

@@ -73,6 +73,8 @@ public final class Tensor extends Resource {
    * common ancestor are charged anew.
    *
    * @throws MemoryLimitException if {@code target} has no room; nothing has changed then
+   * @throws IllegalArgumentException if {@code target} is on another device: use {@link
+   *     Scope#copyOf}
    */
   public Tensor moveTo(Scope target) {
     synchronized (moveLock) {

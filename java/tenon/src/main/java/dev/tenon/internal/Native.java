@@ -23,7 +23,7 @@ public final class Native {
   /** In place of an allocator's handle: that of the new scope's parent. */
   public static final long PARENTS_ALLOCATOR = 0;
 
-  /** In place of an allocator's handle: the default one, which no scope owns. */
+  /** In place of an allocator's handle: the CPU's default one. That of cuda:n is n + 1 below it. */
   public static final long DEFAULT_ALLOCATOR = -1;
 
   /** In the order of tenon::LogLevel. */
@@ -83,6 +83,8 @@ public final class Native {
 
   public static native byte[] readStrings(long tensor);
 
+  public static native long copy(long scope, long tensor);
+
   public static native void moveTo(long value, long scope);
 
   /** Copies the items. */
@@ -98,7 +100,12 @@ public final class Native {
   public static native long[] flattenMaps(long scope, long maps);
 
   public static native long loadFile(
-      long scope, byte[] path, byte[] name, byte @Nullable [] dataFolder, boolean optimize);
+      long scope,
+      byte[] path,
+      byte[] name,
+      byte @Nullable [] dataFolder,
+      boolean optimize,
+      int precision);
 
   /** With a {@code refill}, {@code bytes} is a chunk that it fills until it returns 0 or less. */
   public static native long loadBytes(
@@ -107,7 +114,8 @@ public final class Native {
       @Nullable IntSupplier refill,
       byte[] name,
       byte @Nullable [] dataFolder,
-      boolean optimize);
+      boolean optimize,
+      int precision);
 
   public static native byte[] modelInfo(long model);
 

@@ -44,6 +44,21 @@ public final class NativeLibrary {
     loaded = true;
   }
 
+  /**
+   * Has tenon-cuda.jar load its library. Without that jar the engine looks for an installed one.
+   */
+  public static void loadCudaFromClassPath() {
+    try {
+      Class.forName("dev.tenon.cuda.TenonCuda").getMethod("load").invoke(null);
+    } catch (ClassNotFoundException e) {
+      return;
+    } catch (ReflectiveOperationException e) {
+      throw e.getCause() instanceof RuntimeException cause
+          ? cause
+          : new TenonException("tenon-cuda.jar does not fit this Tenon", e);
+    }
+  }
+
   private static void loadFromJar() throws IOException {
     String platform =
         (System.getProperty("os.name") + "-" + System.getProperty("os.arch"))

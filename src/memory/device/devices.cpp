@@ -1,0 +1,110 @@
+#include "memory/device/devices.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+
+namespace tenon {
+
+std::string to_string(Device device) {
+  return device.kind == Device::Kind::kCpu ? "cpu" : core::text("cuda:{}", device.ordinal);
+}
+
+}  // namespace tenon
+
+namespace tenon::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLibrary = "libtenon_cuda.so";
+
+/// Beside the file that this code is in, or in the lib folder beside that file's. Failing that it is the bare
+/// name, which finds a library that is loaded already, as Java's is, and then the system's paths.
+fs::path library_path() {
+  if (const char* const chosen = std::getenv("TENON_CUDA_LIBRARY"); chosen != nullptr && *chosen != 0)
+    return chosen;
+  Dl_info self{};
+  link_map* file = nullptr;
+  if (dladdr1(kLibrary, &self, reinterpret_cast<void**>(&file), RTLD_DL_LINKMAP) == 0) return kLibrary;
+  std::error_code ignored;
+  // A program has no name of its own here.
+  const fs::path folder =
+      fs::canonical(*file->l_name != 0 ? file->l_name : "/proc/self/exe", ignored).parent_path();
+  for (const fs::path& candidate : {folder / kLibrary, folder.parent_path() / "lib" / kLibrary}) {
+    if (candidate.is_absolute() && fs::exists(candidate, ignored)) return candidate;
+  }
+  return kLibrary;
+}
+
+driver::Driver& load_driver() {
+  const fs::path path = library_path();
+  void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    fail(ErrorCode::kUnsupported, "the CUDA back end did not load: {}. It needs {}, cuBLAS 13 and cuDNN 9",
+         escape(dlerror()), kLibrary);
+  }
+  const auto entry = reinterpret_cast<driver::Entry>(dlsym(library, driver::kEntryName));
+  driver::Driver* const loaded = entry != nullptr ? entry(TENON_DRIVER_BUILD) : nullptr;
+  if (loaded == nullptr) {
+    fail(ErrorCode::kUnsupported, "{} is not the CUDA back end of this build of Tenon ({})",
+         quote(path.native()), TENON_DRIVER_BUILD);
+  }
+  return *loaded;
+}
+
+size_t chosen_limit() {
+  const char* const setting = std::getenv("TENON_CUDA_MEMORY_LIMIT");
+  try {
+    return setting == nullptr || *setting == 0 ? kNoLimit : parse_bytes(setting);
+  } catch (const Error& error) {
+    rethrow_within(error, "TENON_CUDA_MEMORY_LIMIT");
+  }
+}
+
+std::shared_ptr<Accelerator> open(Device device) {
+  driver::Driver& cuda = load_driver();
+  int count = 0;
+  if (const driver::Status status = cuda.count_devices(count); status.failure != nullptr)
+    fail(ErrorCode::kUnsupported, "{}", status.failure);
+  if (device.ordinal < 0 || device.ordinal >= count)
+    fail(ErrorCode::kUnsupported, "this process sees {} CUDA device{}", count, count == 1 ? "" : "s");
+  // The library is never unloaded, so its driver needs no owner.
+  const std::shared_ptr<driver::Driver> unowned(std::shared_ptr<void>(), &cuda);
+  return std::make_shared<Accelerator>(
+      DeviceAccess{unowned, device, std::make_shared<const Log>(EnvironmentOptions())}, chosen_limit());
+}
+
+}  // namespace
+
+const std::shared_ptr<Accelerator>& accelerator_for(Device device) {
+  static auto& mutex = *new std::mutex;
+  static auto& opened = *new std::map<int, std::shared_ptr<Accelerator>>;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = opened.find(device.ordinal); found != opened.end()) return found->second;
+  try {
+    return opened.emplace(device.ordinal, open(device)).first->second;
+  } catch (const Error& error) {
+    rethrow_within(error, text("cannot use {}", device));
+  }
+}
+
+bool has_cuda_library() { return library_path() != kLibrary; }
+
+Device parse_device(std::string_view name) {
+  constexpr std::string_view kPrefix = "cuda:";
+  if (name == "cpu") return {};
+  Device device = Device::cuda(0);
+  if (name == "cuda") return device;
+  const std::string_view digits = name.starts_with(kPrefix) ? name.substr(kPrefix.size()) : "";
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), device.ordinal);
+  require(error == std::errc() && end == digits.data() + digits.size() && device.ordinal >= 0,
+          "expected a device such as cpu or cuda:0, got {}", quote(name));
+  return device;
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,1 @@
+tenon_layer(offload tenon_passes)

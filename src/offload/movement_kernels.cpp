@@ -1,0 +1,153 @@
+#include <cstring>
+
+#include "offload/site.h"
+#include "ops/common/slices.h"
+#include "ops/indexing/slice.h"
+#include "ops/layout/transpose.h"
+
+namespace tenon::core {
+namespace {
+
+Kernel concat(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [stated = site.attributes().integer("axis", 1)](Launch& launch) {
+    const Tensor y = launch.output();
+    const int axis = resolve_axis(stated, y.rank());
+    Region place(y);
+    for (int input = 0; input < launch.context().input_count(); ++input) {
+      const Tensor& x = launch.input(input);
+      launch.copy(x.shape(), Region(x), place);
+      place.offset += x.dim(axis) * place.strides[axis];
+    }
+  };
+}
+
+Kernel split(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [stated = site.attributes().integer("axis", 0)](Launch& launch) {
+    Region place(launch.input(0));
+    const int axis = resolve_axis(stated, place.tensor.rank());
+    for (int part = 0; part < launch.context().output_count(); ++part) {
+      const Shape shape = launch.context().output_shape(part);
+      if (launch.context().wants_output(part)) launch.copy(shape, place, Region(launch.output(part)));
+      place.offset += shape[axis] * place.strides[axis];
+    }
+  };
+}
+
+/// A view if the region is all of its tensor, in order.
+void output_region(Launch& launch, const Region& region) {
+  const Shape shape = launch.context().output_shape(0);
+  const driver::Walk<1> walk = walk_over<1>(shape, {region.strides});
+  if (walk.count == region.tensor.size() && (walk.count == 1 || (walk.rank == 1 && walk.strides[0][0] == 1)))
+    return launch.output_view(region.tensor);
+  launch.copy(shape, region, Region(launch.output()));
+}
+
+Kernel slice(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [op = site.node.as<Slice>()](Launch& launch) {
+    const Slice::Selection selection = op->select(launch.context().shapes());
+    output_region(launch, {launch.input(0), selection.offset, selection.strides});
+  };
+}
+
+Kernel transpose(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [op = site.node.as<Transpose>()](Launch& launch) {
+    const Tensor& x = launch.input(0);
+    const Shape stored = dense_strides(x.shape());
+    Shape strides;
+    for (const int64_t axis : op->order(x.rank())) strides.push_back(stored[axis]);
+    output_region(launch, {x, 0, strides});
+  };
+}
+
+Kernel expand(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [](Launch& launch) {
+    launch.output_view(launch.expanded(launch.input(0), launch.context().output_shape(0)));
+  };
+}
+
+Kernel constant_of_shape(const Site& site) {
+  const auto* const value = site.attributes().find<Tensor>("value");
+  if (value != nullptr && value->type() == kString) return {};
+  uint64_t bits = 0;
+  if (value != nullptr) std::memcpy(&bits, value->bytes(), value->element_size());
+  return [bits](Launch& launch) { launch.fill(launch.output(), bits); };
+}
+
+/// The indices give the coordinates from axis `first` up to `last`. The strides are over the output's axes.
+void gather(Launch& launch, const Shape& data_strides, const Shape& index_strides, int first, int last) {
+  const Tensor& data = launch.input(0);
+  const Tensor y = launch.output();
+  driver::Gather command{.data = launch.address(&data),
+                         .indices = launch.array(&launch.input(1)),
+                         .y = launch.address(&y),
+                         .width = static_cast<int>(y.element_size()),
+                         .walk = walk_over<2>(y.shape(), {data_strides, index_strides}),
+                         .coordinates = last - first,
+                         .faults = launch.watch_indices(data.shape(), first, last)};
+  std::ranges::copy(data.shape().slice(first, last), command.sizes.begin());
+  std::ranges::copy(dense_strides(data.shape()).slice(first, last), command.strides.begin());
+  launch.push(command);
+}
+
+Shape joined(std::initializer_list<Shape> parts) {
+  Shape whole;
+  for (const Shape& part : parts) whole.append(part);
+  return whole;
+}
+
+Shape zeros(int count) { return Shape::filled(count, 0); }
+
+Kernel gather_along_axis(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [stated = site.attributes().integer("axis", 0)](Launch& launch) {
+    const Shape data = dense_strides(launch.input(0).shape());
+    const Shape indices = dense_strides(launch.input(1).shape());
+    const int axis = resolve_axis(stated, data.size());
+    gather(launch, joined({data.slice(0, axis), zeros(indices.size()), data.slice(axis + 1, data.size())}),
+           joined({zeros(axis), indices, zeros(data.size() - axis - 1)}), axis, axis + 1);
+  };
+}
+
+Kernel gather_elements(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [stated = site.attributes().integer("axis", 0)](Launch& launch) {
+    const Shape data = dense_strides(launch.input(0).shape());
+    const int axis = resolve_axis(stated, data.size());
+    gather(launch, resized(data, axis, 0), dense_strides(launch.input(1).shape()), axis, axis + 1);
+  };
+}
+
+Kernel gather_tuples(const Site& site) {
+  if (!site.is_movable(0)) return {};
+  return [stated = site.attributes().integer("batch_dims", 0)](Launch& launch) {
+    const Tensor& indices = launch.input(1);
+    const Shape data = dense_strides(launch.input(0).shape());
+    const int tuple_axes = indices.rank() - 1;
+    const auto first = static_cast<int>(stated);
+    const int last = first + static_cast<int>(indices.dim(-1));
+    gather(launch, joined({data.slice(0, first), zeros(tuple_axes - first), data.slice(last, data.size())}),
+           joined({dense_strides(indices.shape()).slice(0, tuple_axes), zeros(data.size() - last)}), first,
+           last);
+  };
+}
+
+}  // namespace
+
+void add_movement_kernels(KernelTable& table) {
+  table["Concat"] = {concat};
+  table["ConstantOfShape"] = {constant_of_shape, 0};
+  table["Expand"] = {expand, 1};
+  table["Gather"] = {gather_along_axis};
+  table["GatherElements"] = {gather_elements};
+  table["GatherND"] = {gather_tuples};
+  table["Slice"] = {slice, 1};
+  table["Split"] = {split, 1};
+  table["Transpose"] = {transpose};
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,159 @@
+// Reductions and normalizations.
+
+#include <bit>
+
+#include "offload/site.h"
+#include "ops/common/slices.h"
+#include "ops/normalization/layer_normalization.h"
+#include "ops/normalization/softmax.h"
+#include "ops/reduction/reduce.h"
+
+namespace tenon::core {
+namespace {
+
+using driver::Combination;
+using driver::Normalize;
+using ReduceKind = driver::Reduce::Kind;
+
+KernelMaker reduction(ReduceKind kind, TypeSet types = kDeviceFloats) {
+  const auto make = [=](const Site& site) -> Kernel {
+    if (!types.contains(site.type(0))) return {};
+    return [=, op = site.node.as<Reduce>()](Launch& launch) {
+      launch.reduce(kind, launch.input(0), op->axes(launch.context().shapes()), launch.output());
+    };
+  };
+  return {make, 1};
+}
+
+KernelMaker global_pool(ReduceKind kind) {
+  return {[=](const Site& site) -> Kernel {
+    if (!site.all_inputs_are(kDeviceFloats)) return {};
+    return [=](Launch& launch) { launch.reduce(kind, launch.input(0), ~AxisSet(0b11), launch.output()); };
+  }};
+}
+
+Kernel masked_mean(const Site& site) {
+  if (!site.all_inputs_are(kDeviceFloats | kDeviceIntegers)) return {};
+  return [](Launch& launch) {
+    const AxisSplit sizes(launch.input(0).shape(), 1);
+    const Tensor x = launch.input(0).view({sizes.outer, sizes.length, sizes.inner});
+    const Tensor mask = launch.input(1).view({sizes.outer, sizes.length, 1});
+    const Tensor terms = launch.temporary(kFloat32, x.shape());
+    const Tensor sums = launch.temporary(kFloat32, {sizes.outer, sizes.inner});
+    const Tensor weights = launch.temporary(kFloat32, {sizes.outer, 1});
+    launch.map(Combination::kWeigh, {&x, &mask}, terms);
+    launch.reduce(ReduceKind::kSum, terms, AxisSet(0b10), sums);
+    launch.reduce(ReduceKind::kSum, mask, AxisSet(0b10), weights);
+    launch.map(Combination::kDivideOrZero, {&sums, &weights}, launch.output().view(sums.shape()));
+  };
+}
+
+void normalize(Launch& launch, Normalize::Kind kind, const AxisSplit& rows) {
+  const Tensor y = launch.output(0, {0});
+  launch.push(
+      Normalize{kind, launch.array(&launch.input(0)), launch.array(&y), rows.outer, rows.length, rows.inner});
+}
+
+KernelMaker softmax(Normalize::Kind kind) {
+  return {[=](const Site& site) -> Kernel {
+    if (!site.all_inputs_are(kDeviceFloats)) return {};
+    return [=, op = site.node.as<Softmax>()](Launch& launch) {
+      normalize(launch, kind, op->rows(launch.input(0).shape()));
+    };
+  }};
+}
+
+Kernel lp_normalization(const Site& site) {
+  if (!site.all_inputs_are(kDeviceFloats)) return {};
+  NodeSpec spec = site.attributes();
+  return [kind = spec.integer("p", 2) == 1 ? Normalize::Kind::kL1 : Normalize::Kind::kL2,
+          axis = spec.integer("axis", -1)](Launch& launch) {
+    const Shape& shape = launch.input(0).shape();
+    normalize(launch, kind, {shape, resolve_axis(axis, shape.size())});
+  };
+}
+
+void normalize_layer(Launch& launch, const LayerNormalization& op) {
+  const Tensor& x = launch.input(LayerNormalization::kX);
+  const Tensor* const scale = launch.optional_input(LayerNormalization::kScale);
+  const Tensor* const bias = launch.optional_input(LayerNormalization::kBias);
+  const int axis = op.first_axis(x.rank());
+  const int64_t length = product(x.shape(), axis, x.rank());
+  const auto is_one_row = [&](const Tensor* given) {
+    return given == nullptr ||
+           (given->size() == length && product(given->shape(), 0, given->rank() - (x.rank() - axis)) == 1);
+  };
+  const bool is_fused = is_one_row(scale) && is_one_row(bias);
+  const Tensor y = launch.output(0, {LayerNormalization::kX});
+  const Tensor normalized = is_fused ? y : launch.temporary(kFloat32, x.shape());
+  launch.push(Normalize{.kind = op.is_centred() ? Normalize::Kind::kLayer : Normalize::Kind::kRootMeanSquare,
+                        .x = launch.array(&x),
+                        .y = launch.array(&normalized),
+                        .outer = x.size() / length,
+                        .length = length,
+                        .scale = launch.array(is_fused ? scale : nullptr),
+                        .bias = launch.array(is_fused ? bias : nullptr),
+                        .epsilon = op.epsilon()});
+  if (!is_fused)
+    launch.map(scale != nullptr ? Combination::kMultiplyAdd : Combination::kAdd, {&normalized, scale, bias},
+               y);
+}
+
+Kernel layer_normalization(const Site& site) {
+  if (!site.all_inputs_are(kDeviceFloats) || !site.has_one_result()) return {};
+  return [op = site.node.as<LayerNormalization>()](Launch& launch) { normalize_layer(launch, *op); };
+}
+
+/// With fixed statistics. Most have been folded into a convolution.
+Kernel batch_normalization(const Site& site) {
+  NodeSpec spec = site.attributes();
+  if (!site.all_inputs_are(kDeviceFloats) || spec.opset() < 7 || spec.output_count() > 1 ||
+      spec.flag("training_mode", false) || !spec.flag("spatial", true))
+    return {};
+  return [epsilon = spec.number("epsilon", 1e-5F)](Launch& launch) {
+    const int64_t channels = launch.input(1).size();
+    const auto per_channel = [&](int input) { return launch.input(input).view({channels, 1}); };
+    const Tensor scale = per_channel(1);
+    const Tensor bias = per_channel(2);
+    const Tensor mean = per_channel(3);
+    const Tensor variance = per_channel(4);
+    const Tensor factor = launch.temporary(kFloat32, {channels, 1});
+    launch.fill(factor, std::bit_cast<uint32_t>(epsilon));
+    launch.map(Combination::kAdd, {&variance, &factor}, factor, {driver::Function::Kind::kSqrt});
+    launch.map(Combination::kDivide, {&scale, &factor}, factor);
+
+    const Shape& shape = launch.input(0).shape();
+    const Tensor x = launch.input(0).view({shape[0], channels, product(shape, 2, shape.size())});
+    const Tensor centred = launch.temporary(kFloat32, x.shape());
+    launch.map(Combination::kSubtract, {&x, &mean}, centred);
+    launch.map(Combination::kMultiplyAdd, {&centred, &factor, &bias}, launch.output().view(x.shape()));
+  };
+}
+
+}  // namespace
+
+void add_row_kernels(KernelTable& table) {
+  using enum ReduceKind;
+  constexpr TypeSet kAlsoIndices = kDeviceFloats | kIndexTypes;
+  table["BatchNormalization"] = {batch_normalization};
+  table["GlobalAveragePool"] = global_pool(kMean);
+  table["GlobalMaxPool"] = global_pool(kMax);
+  table["LayerNormalization"] = {layer_normalization};
+  table["LogSoftmax"] = softmax(Normalize::Kind::kLogSoftmax);
+  table["LpNormalization"] = {lp_normalization};
+  table["MaskedMean"] = {masked_mean};
+  table["RMSNormalization"] = {layer_normalization};
+  table["ReduceL1"] = reduction(kL1, kAlsoIndices);
+  table["ReduceL2"] = reduction(kL2);
+  table["ReduceLogSum"] = reduction(kLogSum);
+  table["ReduceMax"] = reduction(kMax, kAlsoIndices);
+  table["ReduceMean"] = reduction(kMean);
+  table["ReduceMin"] = reduction(kMin, kAlsoIndices);
+  table["ReduceProd"] = reduction(kProduct, kAlsoIndices);
+  table["ReduceSum"] = reduction(kSum, kAlsoIndices);
+  table["ReduceSumSquare"] = reduction(kSumOfSquares, kAlsoIndices);
+  table["SimplifiedLayerNormalization"] = {layer_normalization};
+  table["Softmax"] = softmax(Normalize::Kind::kSoftmax);
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+
+#include "offload/launch.h"
+#include "offload/placement.h"
+
+namespace tenon::core {
+
+/// What a device computes with. It moves any type but string.
+inline constexpr TypeSet kDeviceFloats{kFloat32, kFloat16};
+inline constexpr TypeSet kDeviceIntegers{kInt64, kInt32, kUint8, kBool};
+
+/// A node at load, as the maker of its kernel sees it. The node's operator outlives the kernel.
+class Site {
+ public:
+  Site(const Node& visited, Precision allowed) : node(visited), precision(allowed) {}
+
+  /// kUndefined if the input is absent or not a tensor, or if its type is not known.
+  ElementType type(size_t input) const {
+    const Edge* const edge = node.input(input);
+    return edge != nullptr && edge->info.kind == ValueKind::kTensor ? edge->info.type : kUndefined;
+  }
+
+  bool is_movable(size_t input) const { return type(input) != kUndefined && type(input) != kString; }
+
+  /// Whether each input that is present has one of these types.
+  bool all_inputs_are(TypeSet types) const {
+    for (size_t input = 0; input < node.inputs.size(); ++input) {
+      if (node.inputs[input] != nullptr && !types.contains(type(input))) return false;
+    }
+    return true;
+  }
+
+  bool has_one_result() const {
+    return std::all_of(node.outputs.begin() + 1, node.outputs.end(),
+                       [](const Edge* output) { return output == nullptr || output->uses == 0; });
+  }
+
+  /// The operator has checked them already.
+  NodeSpec attributes() const {
+    return {node.opset, static_cast<int>(node.inputs.size()), static_cast<int>(node.outputs.size()),
+            node.attributes};
+  }
+
+  /// A constant input in float16 on the device, for the kernel to keep. The input then has no data.
+  virtual Tensor take_as_float16(size_t input) = 0;
+
+  const Node& node;
+  const Precision precision;
+
+ protected:
+  ~Site() = default;
+};
+
+struct KernelMaker {
+  /// Returns an empty kernel to leave the node to the CPU.
+  std::function<Kernel(Site&)> make;
+  /// The inputs from this one on are sizes or axes, which the host reads.
+  size_t first_host_input = SIZE_MAX;
+};
+
+/// By the operator's name.
+using KernelTable = std::map<std::string_view, KernelMaker>;
+
+// Each is in a file of its name.
+void add_elementwise_kernels(KernelTable& table);
+void add_movement_kernels(KernelTable& table);
+void add_product_kernels(KernelTable& table);
+void add_row_kernels(KernelTable& table);
+void add_window_kernels(KernelTable& table);
+
+}  // namespace tenon::core

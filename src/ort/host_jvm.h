@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+namespace tenon::core::ort {
+
+// What the JVM that is calling knows. For any other caller these find nothing.
+
+/// Runtime.maxMemory(), or 0.
+std::size_t java_heap_bytes();
+
+/// Whether tenon-cuda.jar is there.
+bool class_path_has_cuda();
+
+/// Has that jar load its library. Throws kUnsupported if it is there and can't.
+void load_cuda_from_class_path();
+
+}  // namespace tenon::core::ort
