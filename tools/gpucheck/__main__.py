@@ -87,9 +87,8 @@ def check(parts: list[str], work: Path) -> bool:
 
         from gpucheck import models, networks
 
-        print(
-            f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}"
-        )
+        versions = f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}"
+        print(f"{torch.cuda.get_device_name()}, {versions}", flush=True)
         workloads = []
         for name in MODELS if {"models", "timing"} & set(parts) else ():
             network = networks.build(name)
