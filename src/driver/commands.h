@@ -175,6 +175,7 @@ struct Attention {
   int64_t key_size = 0;
   int64_t value_size = 0;
   float scale = 1;
+  bool zeroes_nan_rows = false;  ///< Whether a query whose weights are NaN gives zeros.
   Matrices query, key, value, mask, y;
 
   bool operator==(const Attention&) const = default;

@@ -22,6 +22,7 @@ class PackContext {
   /// share the result. From then on the input is a placeholder: it has its type and shape, but no data.
   virtual Tensor pack(int input, std::string_view layout, FunctionRef<Tensor(const Tensor&)> make) = 0;
 
+  virtual const AccountRef& account() const = 0;
   virtual const Parallel& parallel() const = 0;
 
  protected:

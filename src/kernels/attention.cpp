@@ -142,8 +142,9 @@ class QueryBlock {
     }
     for (int64_t query = 0; query < count_; ++query) {
       float* const row = head_.output + (first_ + query) * head_.output_row_stride;
+      const bool is_zero = sizes_.zeroes_nan_rows && !(total_[query] > 0);
       for (int64_t i = 0; i < sizes_.value_size; ++i)
-        row[i * head_.output_column_stride] = sums_[i * width_ + query];
+        row[i * head_.output_column_stride] = is_zero ? 0 : sums_[i * width_ + query];
     }
   }
 

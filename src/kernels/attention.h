@@ -19,6 +19,8 @@ struct AttentionSizes {
   float softcap = 0;  ///< If positive, a scaled score s becomes softcap * tanh(s / softcap).
   /// Whether a query whose keys are all masked out gives zeros. A plain softmax gives NaN.
   bool zeroes_masked_rows = false;
+  /// The same for a query whose weights are NaN for any reason.
+  bool zeroes_nan_rows = false;
 };
 
 /// Query i attends to the keys from i + begin up to i + end, and to none from `limit` on.

@@ -1,5 +1,7 @@
 #include "kernels/epilogue.h"
 
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/epilogue.cpp"
 #include <hwy/foreach_target.h>
@@ -37,6 +39,18 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace tenon::kernels {
+
+std::optional<TileEpilogue> in_tiles(const Epilogue& steps) {
+  using enum Unary::Kind;
+  const Unary& function = steps.activation;
+  const bool clamps = function.kind == kRelu || function.kind == kClip;
+  if (steps.scale != 1 || steps.row_bias != nullptr || (function.kind != kIdentity && !clamps) ||
+      (clamps && steps.residual != nullptr && !steps.adds_residual_first))
+    return std::nullopt;
+  return TileEpilogue{.bias = steps.column_bias, .residual = steps.residual, .clamps = clamps,
+                      .low = function.kind == kClip ? function.alpha : 0,
+                      .high = function.kind == kClip ? function.beta : INFINITY};
+}
 
 void finish_block(const Gemm& product, int64_t first_row, int64_t rows, int64_t first_column,
                   int64_t columns) {

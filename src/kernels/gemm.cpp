@@ -1,6 +1,7 @@
 #include "kernels/gemm.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/epilogue.h"
 
@@ -37,7 +38,7 @@ struct Range {
   int64_t end;
 };
 
-int64_t depth_block(const Gemm& product) { return even_piece(product.depth, kDepthBlock); }
+
 
 int64_t row_block(const Gemm& product, const TileShape& tile) {
   if (product.packed_b == nullptr) return round_up(even_piece(product.rows, kMostRowsPerPacking), tile.rows);
@@ -45,39 +46,54 @@ int64_t row_block(const Gemm& product, const TileShape& tile) {
   return round_up(even_piece(product.rows, std::clamp(fitting, 4 * tile.rows, kMostBlockRows)), tile.rows);
 }
 
-/// Computes a block of C. Without a packed B, each stretch of a panel is packed into `panel_scratch` first.
-void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Range columns,
-                    float* panel_scratch) {
-  const int64_t depth_step = depth_block(product);
+/// Computes a block of C. `scratch` takes the block's rows of an A that is computed, or else each stretch of a
+/// panel of a B that is not packed.
+void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Range columns, float* scratch) {
+  const int64_t depth_step = depth_block(product.depth);
+  MatrixView a{scratch, product.depth};
+  if (product.a_source != nullptr) {
+    product.a_source->write(rows.begin, rows.end - rows.begin, scratch);
+  } else {
+    a = product.a.from(rows.begin, 0);
+  }
+  const std::optional<TileEpilogue> last_steps = in_tiles(product.epilogue);
   for (int64_t column = columns.begin; column < columns.end; column += tile.columns) {
+    const int64_t corner = rows.begin * product.c_stride + column;
     PanelProduct part{.rows = rows.end - rows.begin,
                       .columns = std::min(tile.columns, columns.end - column),
-                      .c = product.c + rows.begin * product.c_stride + column,
+                      .c = product.c + corner,
                       .c_stride = product.c_stride};
     const int64_t width = round_up(part.columns, tile.lanes);
     int64_t k = 0;
     do {
       part.depth = std::min(depth_step, product.depth - k);
-      part.a = product.a.from(rows.begin, k);
+      part.a = a.from(0, k);
       part.accumulate = product.accumulate || k > 0;
       if (product.packed_b != nullptr) {
         part.panel = product.packed_b + column * product.depth + k * width;
         part.next_panel = part.panel + part.depth * width;
       } else if (product.b_source != nullptr) {
-        product.b_source->pack(product, {k, part.depth, column, part.columns}, panel_scratch);
-        part.panel = panel_scratch;
+        product.b_source->pack(product, {k, part.depth, column, part.columns}, scratch);
+        part.panel = scratch;
       } else {
-        pack_panel(product.b.from(k, column), part.depth, part.columns, panel_scratch);
-        part.panel = panel_scratch;
+        pack_panel(product.b.from(k, column), part.depth, part.columns, scratch);
+        part.panel = scratch;
+      }
+      k += depth_step;
+      if (k >= product.depth && last_steps) {
+        part.epilogue = *last_steps;
+        if (part.epilogue.bias != nullptr) part.epilogue.bias += column;
+        if (part.epilogue.residual != nullptr) part.epilogue.residual += corner;
       }
       multiply_panel(part);
-      k += depth_step;
     } while (k < product.depth);
-    finish_block(product, rows.begin, part.rows, column, part.columns);
   }
+  if (!last_steps) finish_block(product, rows.begin, rows.end - rows.begin, columns.begin, columns.end - columns.begin);
 }
 
 }  // namespace
+
+int64_t depth_block(int64_t depth) { return even_piece(depth, kDepthBlock); }
 
 int64_t packed_size(int64_t depth, int64_t columns) {
   return core::checked_multiply(depth, round_up(columns, tile_shape().lanes));
@@ -128,8 +144,8 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
   groups = std::min(panels, std::max(groups, divide_up(panels, divide_up(kMostTaskWork, panel_work))));
   const int64_t tasks = count * row_blocks * groups;
 
-  const int64_t scratch_floats = first.packed_b != nullptr ? 0 : depth_block(first) * tile.columns;
-  float* const panel_scratch =
+  const int64_t scratch_floats = first.a_source != nullptr ? row_step * first.depth : first.packed_b != nullptr ? 0 : depth_block(first.depth) * tile.columns;
+  float* const lane_scratch =
       scratch_floats == 0 ? nullptr
                           : scratch.take<float>(std::min<int64_t>(lanes, tasks) * scratch_floats).data();
   const core::Parallel serial(parallel.cancellation());
@@ -139,7 +155,7 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
     const Range columns{group * panels / groups * tile.columns,
                         std::min(first.columns, (group + 1) * panels / groups * tile.columns)};
     multiply_block(product_at(task / groups / row_blocks), tile, {row, std::min(first.rows, row + row_step)},
-                   columns, panel_scratch + lane * scratch_floats);
+                   columns, lane_scratch + lane * scratch_floats);
   });
 }
 

@@ -37,6 +37,16 @@ class PanelSource {
   ~PanelSource() = default;
 };
 
+/// An A that is computed as the product needs it, such as the windows of an image.
+class RowSource {
+ public:
+  /// Writes `count` whole rows, one after another. It is called from any thread.
+  virtual void write(std::int64_t first, std::int64_t count, float* rows) const = 0;
+
+ protected:
+  ~RowSource() = default;
+};
+
 /// C = A B, with A of rows x depth and B of depth x columns. An element's bits don't depend on the number of
 /// rows, columns or threads, or on whether B was packed beforehand.
 struct Gemm {
@@ -44,6 +54,7 @@ struct Gemm {
   std::int64_t columns = 0;
   std::int64_t depth = 0;
   MatrixView a;
+  const RowSource* a_source = nullptr;  ///< If set, it gives A. B must then be packed.
   MatrixView b;                           ///< Not read if `packed_b` is set.
   const float* packed_b = nullptr;        ///< From pack_matrix.
   const PanelSource* b_source = nullptr;  ///< If set, it gives B, and `b` is its to interpret.
@@ -52,6 +63,9 @@ struct Gemm {
   bool accumulate = false;  ///< Whether the sums are added to C.
   Epilogue epilogue;
 };
+
+/// A product sums each stretch of this depth on its own, and then adds those sums in order.
+std::int64_t depth_block(std::int64_t depth);
 
 /// Floats that a packed B takes.
 std::int64_t packed_size(std::int64_t depth, std::int64_t columns);
@@ -69,7 +83,7 @@ inline void gemm(const core::Parallel& parallel, core::Scratch& scratch, const G
   gemm_batch(parallel, scratch, 1, [&](std::int64_t) { return product; });
 }
 
-/// One product on this thread, for use inside a parallel loop. B must be packed.
+/// One product on this thread, for use inside a parallel loop. B must be packed, and A in memory.
 void gemm_serial(const Gemm& product);
 
 }  // namespace tenon::kernels

@@ -1,11 +1,14 @@
 // Both operands are packed with four consecutive depths in each 32-bit word, A as unsigned bytes and B as
 // signed ones, which is what x86's dot-product instruction takes. Flipping the top bit converts a byte, and
 // its zero point moves with it. After the words of each row or column comes its sum, for the zero points.
+// AVX2's only exact product is of 16-bit pairs, so there a word of A has two depths, and B is widened as it is read.
 
 #include "kernels/integer_gemm.h"
 
 #include <algorithm>
 #include <cstring>
+
+#include "kernels/epilogue.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/integer_gemm.cpp"
@@ -19,11 +22,25 @@ namespace tenon::kernels::HWY_NAMESPACE {
 constexpr hn::RebindToSigned<decltype(kFloats)> kWords;
 using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
 
-constexpr int kRows = 4;
+constexpr bool kInPairs = HWY_TARGET == HWY_AVX2;
+/// The depths in a word of A.
+constexpr int64_t kGroup = kInPairs ? 2 : 4;
+constexpr int kRows = kInPairs ? 6 : 4;
 constexpr int kVectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 constexpr int64_t kWidth = kVectors * kLanes;
 
-/// Adds the four products in each word to its sum.
+/// The words of a panel that hold one group of depths.
+constexpr int64_t kGroupWords = kWidth * kGroup / 4;
+
+HWY_INLINE Words load_group(const int32_t* panel, int vector) {
+#if HWY_TARGET == HWY_AVX2
+  return Words{_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(panel) + vector))};
+#else
+  return hn::LoadU(kWords, panel + vector * kLanes);
+#endif
+}
+
+/// Adds the products in each word to its sum.
 template <bool kHasDotProduct>
 HWY_INLINE Words add_products(Words sums, Words a, Words b) {
 #if HWY_TARGET == HWY_AVX3
@@ -33,7 +50,12 @@ HWY_INLINE Words add_products(Words sums, Words a, Words b) {
     return sums;
   }
 #endif
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX2
+  sums = sums + Words{_mm256_madd_epi16(a.raw, b.raw)};
+  // Keeps GCC from starting all the products before it adds any, which takes more registers than there are.
+  asm volatile("" : "+x"(sums.raw));
+  return sums;
+#elif HWY_TARGET == HWY_AVX3
   // By way of 16 bits, because the instruction for pairs of bytes saturates.
   const hn::Repartition<int16_t, decltype(kFloats)> halves;
   const auto low_byte = hn::Set(halves, 0xFF);
@@ -57,82 +79,101 @@ struct IntegerTile {
   const int32_t* a;
   const int32_t* panel;
   const int32_t* b_zero_points;
+  const float* scales;
   int64_t row;
   int64_t column;
 };
 
-template <bool kHasDotProduct>
+template <bool kHasDotProduct, int Rows>
 void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) {
-  const int64_t words = core::divide_up(product.depth, 4);
-  Words sums[kRows][kVectors];
+  const int64_t words = core::divide_up(product.depth, kGroup);
+  Words sums[Rows][kVectors];
 #pragma GCC unroll 16
-  for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kWords);
-  for (int64_t k = 0; k < words; ++k) {
+  for (int i = 0; i < Rows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kWords);
+  const int32_t* panel = tile.panel;
+  const int32_t* const a_rows = tile.a;
+  for (int64_t k = 0; k < words; ++k, panel += kGroupWords) {
     Words b[kVectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v) b[v] = hn::LoadU(kWords, tile.panel + k * kWidth + v * kLanes);
-#pragma GCC unroll 4
-    for (int row = 0; row < kRows; ++row) {
-      const Words a = hn::Set(kWords, tile.a[row * (words + 1) + k]);
+    for (int v = 0; v < kVectors; ++v) b[v] = load_group(panel, v);
+#pragma GCC unroll 6
+    for (int row = 0; row < Rows; ++row) {
+      const Words a = hn::Set(kWords, a_rows[row * (words + 1) + k]);
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) sums[row][v] = add_products<kHasDotProduct>(sums[row][v], a, b[v]);
     }
   }
 
   const int64_t columns = std::min(kWidth, product.columns - tile.column);
-#pragma GCC unroll 4
-  for (int row = 0; row < kRows; ++row) {
+  // Integers are stored as the bits of floats, so that both kinds of result share the handling of a last vector.
+  float* const c = product.c != nullptr ? reinterpret_cast<float*>(product.c) : product.scaled.c;
+#pragma GCC unroll 6
+  for (int row = 0; row < Rows; ++row) {
     const int64_t index = tile.row + row;
-    if (index >= product.rows) break;
     const int32_t zero_point = product.a_zero_points[index] + (product.a.is_signed ? 128 : 0);
-    const auto centred_sum =
-        static_cast<int32_t>(tile.a[row * (words + 1) + words] - product.depth * zero_point);
-    int32_t* const c = product.c + index * product.columns + tile.column;
-    std::array<int32_t, kWidth> partial;  // NOLINT(*-member-init): written before it is read
+    const auto centred_sum = static_cast<int32_t>(a_rows[row * (words + 1) + words] - product.depth * zero_point);
+    float* const target = c + index * product.columns + tile.column;
+    std::array<float, kWidth> partial;  // NOLINT(*-member-init): written before it is read
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
-      const Words correction =
-          hn::Set(kWords, zero_point) * hn::LoadU(kWords, tile.panel + words * kWidth + v * kLanes) +
-          hn::Set(kWords, centred_sum) * hn::LoadU(kWords, tile.b_zero_points + v * kLanes);
-      hn::StoreU(sums[row][v] - correction + hn::Set(kWords, product.row_biases[index]), kWords,
-                 (columns == kWidth ? c : partial.data()) + v * kLanes);
+      const Words correction = hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + v * kLanes) +
+                               hn::Set(kWords, centred_sum) * hn::LoadU(kWords, tile.b_zero_points + v * kLanes);
+      const Words exact = sums[row][v] - correction + hn::Set(kWords, product.row_biases[index]);
+      store(tile.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(tile.scales + v * kLanes) : hn::BitCast(kFloats, exact),
+            (columns == kWidth ? target : partial.data()) + v * kLanes);
     }
-    if (columns < kWidth) std::copy_n(partial.data(), columns, c);
+    if (columns < kWidth) std::memcpy(target, partial.data(), columns * sizeof(float));
   }
 }
 
+using IntegerTileFunction = void (*)(const IntegerGemm&, const IntegerTile&);
+
+/// By the number of rows, less one.
+template <bool kHasDotProduct, int... Index>
+constexpr std::array<IntegerTileFunction, kRows> integer_tiles(std::integer_sequence<int, Index...> /*all*/) {
+  return {&multiply_integer_tile<kHasDotProduct, Index + 1>...};
+}
+
 void pack_integer_row(const IntegerGemm& product, int64_t row, int32_t* packed) {
-  const int64_t words = core::divide_up(product.depth, 4);
+  using Element = std::conditional_t<kInPairs, uint16_t, uint8_t>;
+  const int64_t words = core::divide_up(product.depth, kGroup);
   std::fill_n(packed, words + 1, 0);
-  if (row >= product.rows) return;
   const uint8_t* const from = product.a.data + row * product.a.row_stride;
-  auto* const to = reinterpret_cast<uint8_t*>(packed);
+  auto* __restrict const to = reinterpret_cast<std::byte*>(packed);
   const int64_t depth = product.depth;
   const int64_t step = product.a.column_stride;
   const uint8_t flip = product.a.is_signed ? 0x80 : 0;
   uint32_t sum = 0;
-  for (int64_t k = 0; k < depth; ++k) sum += to[k] = from[k * step] ^ flip;
+  for (int64_t k = 0; k < depth; ++k) {
+    const Element element = from[k * step] ^ flip;
+    std::memcpy(to + k * sizeof(Element), &element, sizeof(Element));
+    sum += element;
+  }
   packed[words] = static_cast<int32_t>(sum);
 }
 
 void pack_integer_panel(ByteMatrix b, int64_t depth, int64_t columns, int32_t* panel) {
-  const int64_t words = core::divide_up(depth, 4);
+  using Group = std::conditional_t<kInPairs, uint16_t, uint32_t>;
+  const int64_t words = core::divide_up(depth, kGroup);
   const uint32_t flip = b.is_signed ? 0 : 0x80;
-  std::fill_n(panel, (words + 1) * kWidth, 0);
-  for (int64_t k = 0; k < depth; ++k) {
-    const uint8_t* __restrict const from = b.data + k * b.row_stride;
-    int32_t* __restrict const to = panel + k / 4 * kWidth;
-    int32_t* __restrict const sums = panel + words * kWidth;
-    for (int64_t column = 0; column < columns; ++column) {
-      const uint32_t byte = from[column * b.column_stride] ^ flip;
-      to[column] |= static_cast<int32_t>(byte << k % 4 * 8);
-      sums[column] = static_cast<int32_t>(int64_t{sums[column]} + static_cast<int8_t>(byte));
+  std::array<uint32_t, kWidth> sums{};
+  for (int64_t word = 0; word < words; ++word) {
+    std::array<Group, kWidth> groups{};
+    for (int64_t k = word * kGroup; k < std::min(depth, (word + 1) * kGroup); ++k) {
+      const uint8_t* const from = b.data + k * b.row_stride;
+      for (int64_t column = 0; column < columns; ++column) {
+        const uint32_t byte = from[column * b.column_stride] ^ flip;
+        groups[column] |= static_cast<Group>(byte << k % kGroup * 8);
+        sums[column] += static_cast<uint32_t>(static_cast<int8_t>(byte));
+      }
     }
+    std::memcpy(panel + word * kGroupWords, groups.data(), sizeof(groups));
   }
+  std::memcpy(panel + words * kGroupWords, sums.data(), sizeof(sums));
 }
 
 int64_t size_of_packed(int64_t depth, int64_t columns) {
-  return core::checked_multiply(core::divide_up(depth, 4) + 1, core::round_up(columns, kWidth));
+  return core::checked_multiply(core::divide_up(depth, kGroup) * kGroupWords + kWidth, core::divide_up(columns, kWidth));
 }
 
 void pack_integer_panels(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int64_t columns,
@@ -152,10 +193,9 @@ void pack_integer_panels(const core::Parallel& parallel, ByteMatrix b, int64_t d
 void multiply_integers(const core::Parallel& parallel, core::Workspace& workspace,
                        const IntegerGemm& product) {
   core::Scratch scratch(workspace);
-  const int64_t row_words = core::divide_up(product.depth, 4) + 1;
-  const int64_t padded_rows = core::round_up(product.rows, kRows);
-  int32_t* const a = scratch.take<int32_t>(core::checked_multiply(padded_rows, row_words)).data();
-  parallel.for_ranges(padded_rows, 10 + 0.3 * static_cast<double>(row_words),
+  const int64_t row_words = core::divide_up(product.depth, kGroup) + 1;
+  int32_t* const a = scratch.take<int32_t>(core::checked_multiply(product.rows, row_words)).data();
+  parallel.for_ranges(product.rows, 10 + 0.3 * static_cast<double>(row_words),
                       [&](int64_t begin, int64_t end, int) HWY_ATTR {
                         for (int64_t row = begin; row < end; ++row)
                           pack_integer_row(product, row, a + row * row_words);
@@ -171,24 +211,45 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
     b_zero_points[column] =
         product.b_zero_points[std::min(column, product.columns - 1)] - (product.b.is_signed ? 0 : 128);
 
-  auto* multiply_tile = &multiply_integer_tile<false>;
+  const std::span<const float> given = product.scaled.scales;
+  const std::span<float> scales = scratch.take<float>(given.empty() ? 0 : std::ssize(b_zero_points));
+  for (size_t column = 0; column < scales.size(); ++column) scales[column] = given[std::min(column, given.size() - 1)];
+
+  auto tiles = integer_tiles<false>(std::make_integer_sequence<int, kRows>());
 #if HWY_TARGET == HWY_AVX3
-  if (__builtin_cpu_supports("avx512vnni")) multiply_tile = &multiply_integer_tile<true>;
+  if (__builtin_cpu_supports("avx512vnni")) tiles = integer_tiles<true>(std::make_integer_sequence<int, kRows>());
 #endif
-  constexpr int64_t kBlockRows = 32 * kRows;
+  // A block's rows stay in the second-level cache while the panels stream past.
+  constexpr int64_t kBlockWords = 48 * 1024;
+  const int64_t block_rows = std::clamp<int64_t>(kBlockWords / row_words / kRows, 4, 32) * kRows;
   const int64_t panels = core::divide_up(product.columns, kWidth);
-  const double nanoseconds =
-      0.01 * static_cast<double>(std::min(kBlockRows, padded_rows) * kWidth * (row_words + 8));
-  parallel.for_ranges(
-      core::divide_up(product.rows, kBlockRows) * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
-        for (int64_t task = begin; task < end; ++task) {
-          const int64_t column = task % panels * kWidth;
-          const int64_t first = task / panels * kBlockRows;
-          for (int64_t row = first; row < std::min(first + kBlockRows, product.rows); row += kRows)
-            multiply_tile(product,
-                          {a + row * row_words, b + column * row_words, &b_zero_points[column], row, column});
-        }
-      });
+  const int64_t panel_words = size_of_packed(product.depth, 1);
+  const double nanoseconds = 0.01 * static_cast<double>(std::min(block_rows, product.rows) * kWidth * (row_words + 8));
+  const Gemm floats{.c = product.scaled.c, .c_stride = product.columns, .epilogue = product.scaled.epilogue};
+  parallel.for_ranges(core::divide_up(product.rows, block_rows) * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t column = task % panels * kWidth;
+      const int64_t first = task / panels * block_rows;
+      const int64_t last = std::min(first + block_rows, product.rows);
+      for (int64_t row = first; row < last; row += kRows) {
+        tiles[std::min<int64_t>(kRows, last - row) - 1](
+            product, {a + row * row_words, b + task % panels * panel_words, &b_zero_points[column],
+                      scales.empty() ? nullptr : &scales[column], row, column});
+      }
+      if (floats.c != nullptr) finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
+    }
+  });
+}
+
+void quantize_floats(const float* x, int64_t count, float scale, float zero_point, float low, float high, uint8_t* y) {
+  const hn::Rebind<uint8_t, decltype(kFloats)> bytes;
+  for_vectors(count, [=](int64_t at, int64_t lanes) HWY_ATTR {
+    const Vec whole = hn::Round(load_first(x + at, lanes) / splat(scale)) + splat(zero_point);
+    const Vec held = hn::Min(hn::IfThenElse(whole > splat(low), whole, splat(low)), splat(high));
+    std::array<uint8_t, kLanes> partial;  // NOLINT(*-member-init): written before it is read
+    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(kWords, held) & hn::Set(kWords, 0xFF)), bytes, lanes == kLanes ? y + at : partial.data());
+    if (lanes < kLanes) std::copy_n(partial.data(), lanes, y + at);
+  });
 }
 
 }  // namespace tenon::kernels::HWY_NAMESPACE
@@ -204,6 +265,10 @@ int64_t packed_words(int64_t depth, int64_t columns) {
 void pack_bytes(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int64_t columns,
                 int32_t* packed) {
   TENON_DISPATCH(pack_integer_panels)(parallel, b, depth, columns, packed);
+}
+
+void quantize_bytes(const float* x, int64_t count, float scale, float zero_point, float low, float high, uint8_t* y) {
+  TENON_DISPATCH(quantize_floats)(x, count, scale, zero_point, low, high, y);
 }
 
 void integer_gemm(const core::Parallel& parallel, core::Workspace& workspace, const IntegerGemm& product) {

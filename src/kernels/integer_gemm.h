@@ -2,8 +2,7 @@
 
 #include <cstdint>
 
-#include "base/thread_pool.h"
-#include "memory/workspace.h"
+#include "kernels/gemm.h"
 
 namespace tenon::kernels {
 
@@ -38,6 +37,13 @@ struct IntegerGemm {
   Offsets b_zero_points;
   Offsets row_biases;
   std::int32_t* c = nullptr;  ///< Dense.
+
+  /// In place of `c`: the sums as floats, times a scale or one for each column, and then through an epilogue.
+  struct {
+    float* c = nullptr;
+    std::span<const float> scales;
+    Epilogue epilogue;
+  } scaled;
 };
 
 /// Words that a packed B takes.
@@ -45,6 +51,9 @@ std::int64_t packed_words(std::int64_t depth, std::int64_t columns);
 
 void pack_bytes(const core::Parallel& parallel, ByteMatrix b, std::int64_t depth, std::int64_t columns,
                 std::int32_t* packed);
+
+/// round(x / scale) + zero_point, held from `low` to `high`, as the low byte of each. NaN becomes `low`.
+void quantize_bytes(const float* x, std::int64_t count, float scale, float zero_point, float low, float high, std::uint8_t* y);
 
 void integer_gemm(const core::Parallel& parallel, core::Workspace& workspace, const IntegerGemm& product);
 

@@ -20,9 +20,14 @@ HWY_INLINE Vec polynomial(Vec x, float highest, Coefficients... rest) {
   return sum;
 }
 
-// Unlike Min and Max, these treat NaN alike on every CPU.
+// A NaN stays. On x86, Min and Max give their second operand unless the first wins, which does that in one step.
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+HWY_INLINE Vec at_least(Vec x, float low) { return hn::Max(splat(low), x); }
+HWY_INLINE Vec at_most(Vec x, float high) { return hn::Min(splat(high), x); }
+#else
 HWY_INLINE Vec at_least(Vec x, float low) { return hn::IfThenElse(x < splat(low), splat(low), x); }
 HWY_INLINE Vec at_most(Vec x, float high) { return hn::IfThenElse(x > splat(high), splat(high), x); }
+#endif
 
 /// Adding this rounds a float to an integer, which then sits in the low bits of the sum.
 inline constexpr float kRoundingShift = 0x1.8p23F;

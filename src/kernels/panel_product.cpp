@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "kernels/panel_product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/simd-inl.h"
+#include "kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
@@ -28,9 +28,9 @@ struct Tile {
   int64_t prefetch_step;
 };
 
-template <int Rows, int Vectors>
+/// `kIsWhole` says that the panel's last vector is.
+template <int Rows, int Vectors, bool kIsWhole>
 void multiply_tile(const PanelProduct& product, const Tile& tile) {
-  const int64_t last_lanes = product.columns - (Vectors - 1) * kLanes;
   Vec sums[Rows][Vectors];
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
@@ -58,16 +58,25 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
     }
   }
 
+  // One sum at a time: GCC keeps the array in registers only while nothing refers to it as a whole.
   const int64_t c_stride = product.c_stride;
   const bool accumulates = product.accumulate;
+  const TileEpilogue steps = product.epilogue;
+  const int64_t last_lanes = kIsWhole ? kLanes : product.columns - (Vectors - 1) * kLanes;
   float* const c = tile.c;
+  const float* const residual = steps.residual != nullptr ? steps.residual + (c - product.c) : nullptr;
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
-      float* const target = c + row * c_stride + v * kLanes;
+      const int64_t at = row * c_stride + v * kLanes;
       const int64_t lanes = v + 1 < Vectors ? kLanes : last_lanes;
-      store_first(accumulates ? sums[row][v] + load_first(target, lanes) : sums[row][v], target, lanes);
+      Vec sum = sums[row][v];
+      if (accumulates) sum = sum + load_first(c + at, lanes);
+      if (steps.bias != nullptr) sum = sum + load_first(steps.bias + v * kLanes, lanes);
+      if (residual != nullptr) sum = sum + load_first(residual + at, lanes);
+      if (steps.clamps) sum = at_most(at_least(sum, steps.low), steps.high);
+      store_first(sum, c + at, lanes);
     }
   }
 }
@@ -75,15 +84,17 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
 using TileFunction = void (*)(const PanelProduct&, const Tile&);
 
 /// By (rows - 1) * kTileVectors + vectors - 1.
-template <int... Index>
+template <bool kIsWhole, int... Index>
 constexpr std::array<TileFunction, sizeof...(Index)> tile_functions(
     std::integer_sequence<int, Index...> /*all*/) {
-  return {&multiply_tile<Index / kTileVectors + 1, Index % kTileVectors + 1>...};
+  return {&multiply_tile<Index / kTileVectors + 1, Index % kTileVectors + 1, kIsWhole>...};
 }
 
 void multiply_tiles(const PanelProduct& product) {
-  static constexpr auto kFunctions =
-      tile_functions(std::make_integer_sequence<int, kTileRows * kTileVectors>());
+  constexpr auto kAll = std::make_integer_sequence<int, kTileRows * kTileVectors>();
+  static constexpr auto kWhole = tile_functions<true>(kAll);
+  static constexpr auto kPartial = tile_functions<false>(kAll);
+  const auto& functions = product.columns % kLanes == 0 ? kWhole : kPartial;
   const int64_t vectors = core::divide_up(product.columns, kLanes);
   const int64_t tiles = core::divide_up(product.rows, kTileRows);
   if (tiles == 0 || vectors == 0) return;
@@ -99,7 +110,7 @@ void multiply_tiles(const PanelProduct& product) {
   const int64_t taller_tiles = product.rows % tiles;
   for (int64_t index = 0; index < tiles; ++index) {
     const int64_t rows = fewest_rows + (index < taller_tiles ? 1 : 0);
-    kFunctions[(rows - 1) * kTileVectors + vectors - 1](product, tile);
+    functions[(rows - 1) * kTileVectors + vectors - 1](product, tile);
     if (index + 1 == tiles) break;
     tile.a = tile.a.from(rows, 0);
     tile.c += rows * product.c_stride;

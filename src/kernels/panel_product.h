@@ -28,6 +28,15 @@ struct TileShape {
 
 TileShape tile_shape();
 
+/// What is done to a finished sum before it leaves its register, in this order.
+struct TileEpilogue {
+  const float* bias = nullptr;      ///< One for each column.
+  const float* residual = nullptr;  ///< Laid out like C.
+  bool clamps = false;
+  float low = 0;
+  float high = 0;
+};
+
 /// C = A B for a B of one panel: at most a tile's columns, stored row after row with each row padded to whole
 /// vectors. Every element is one chain of multiply-adds in the order of depth, whatever tile it falls in.
 struct PanelProduct {
@@ -41,6 +50,7 @@ struct PanelProduct {
   bool accumulate = false;  ///< Whether the finished sums are added to C.
   /// If set, as many bytes as the panel has are fetched from here into the cache along the way.
   const float* next_panel = nullptr;
+  TileEpilogue epilogue;
 };
 
 void multiply_panel(const PanelProduct& product);

@@ -98,6 +98,7 @@ Kernel attention(const Site& site) {
                                   .key_size = layout.sizes.key_size,
                                   .value_size = layout.sizes.value_size,
                                   .scale = layout.sizes.scale,
+                                  .zeroes_nan_rows = layout.sizes.zeroes_nan_rows,
                                   .query = input(FusedAttention::kQuery),
                                   .key = input(FusedAttention::kKey),
                                   .value = input(FusedAttention::kValue),

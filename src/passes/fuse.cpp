@@ -13,11 +13,11 @@ Edge* fuse_linear(Builder& builder, const Node& node);
 Edge* fuse_reshape(Builder& builder, const Node& node);
 Edge* fuse_softmax(Builder& builder, const Node& node);
 Edge* fuse_swish(Builder& builder, const Node& node);
+Edge* fuse_transpose(Builder& builder, const Node& node);
 
 namespace {
 
-constexpr std::array kFusions = {
-    fuse_reshape,   fuse_gelu,   fuse_swish,      fuse_softmax, fuse_layer_normalization,
+constexpr std::array kFusions = {fuse_transpose, fuse_reshape,   fuse_gelu,   fuse_swish,      fuse_softmax, fuse_layer_normalization,
     fuse_attention, fuse_linear, fuse_convolution};
 
 /// A pattern that asks for more than is known of a shape doesn't match.

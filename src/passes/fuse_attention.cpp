@@ -58,9 +58,20 @@ const Node* match_scores(Edge* edge, double& scale) {
   return product;
 }
 
+/// The Softmax behind Where(IsNaN(w), 0, w), which is how PyTorch makes a wholly masked row give zeros.
+const Node* match_guarded_softmax(const Edge* edge) {
+  const Node* const guard = only_made_by(edge, "Where");
+  if (guard == nullptr) return nullptr;
+  const Edge* const weights = guard->inputs[2];
+  const Node* const test = only_made_by(guard->inputs[0], "IsNaN");
+  const bool matches = test != nullptr && test->inputs[0] == weights && weights->uses == 2 && is_scalar(guard->inputs[1], 0, weights);
+  return matches ? made_by(weights, "Softmax") : nullptr;
+}
+
 Edge* fuse_core(Builder& builder, const Node& weighted_sum) {
   const int rank = weighted_sum.inputs[0]->rank();
-  const Node* const softmax = only_made_by(weighted_sum.inputs[0], "Softmax");
+  const Node* const guarded = match_guarded_softmax(weighted_sum.inputs[0]);
+  const Node* const softmax = guarded != nullptr ? guarded : only_made_by(weighted_sum.inputs[0], "Softmax");
   if ((rank != 3 && rank != 4) || softmax == nullptr || !softmax->as<Softmax>()->is_along_rows(rank))
     return nullptr;
 
@@ -86,6 +97,7 @@ Edge* fuse_core(Builder& builder, const Node& weighted_sum) {
   std::swap(key.order[rank - 2], key.order[rank - 1]);
   return builder.node(kTenonDomain, "FusedAttention", {query.edge, key.edge, value.edge, mask},
                       {{"scale", static_cast<float>(scale)},
+                       {"zeroes_nan_rows", int64_t{guarded != nullptr}},
                        {"query_order", query.order},
                        {"key_order", key.order},
                        {"value_order", value.order},

@@ -5,13 +5,15 @@
 namespace tenon::core {
 namespace {
 
-Edge* linear(Builder& builder, std::vector<Edge*> inputs, Attributes attributes = {}) {
-  return builder.node(kTenonDomain, "Linear", std::move(inputs), std::move(attributes))[0];
+/// A node of the same kind as `product`.
+Edge* like(Builder& builder, const Node& product, std::vector<Edge*> inputs, Attributes attributes) {
+  return builder.node(kTenonDomain, product.op_type(), std::move(inputs), std::move(attributes))[0];
 }
 
 /// A Linear that can still take a step at its end.
 const Node* open_linear(const Edge* edge) {
-  const Node* const node = only_made_by(edge, "Linear");
+  const Node* node = only_made_by(edge, "Linear");
+  if (node == nullptr) node = only_made_by(edge, "IntegerLinear");
   return node != nullptr && node->input(Linear::kResidual) == nullptr ? node : nullptr;
 }
 
@@ -29,7 +31,8 @@ Edge* absorb_sum(Builder& builder, const Node& sum) {
   for (const auto [result, term] : either_order(sum)) {
     const Node* const product = open_linear(result);
     if (product == nullptr) continue;
-    std::vector<Edge*> inputs = {product->input(0), product->input(1), product->input(2), nullptr};
+    std::vector<Edge*> inputs = product->inputs;
+    inputs.resize(std::max<size_t>(inputs.size(), Linear::kResidual + 1));
     const bool takes_bias = inputs[Linear::kBias] == nullptr && !product->as<Linear>()->has_activation();
     if (Edge* const bias = takes_bias ? as_bias(builder, term, *product) : nullptr) {
       inputs[Linear::kBias] = bias;
@@ -38,25 +41,45 @@ Edge* absorb_sum(Builder& builder, const Node& sum) {
     } else {
       continue;
     }
-    return linear(builder, inputs, product->attributes);
+    return like(builder, *product, inputs, product->attributes);
+  }
+  return nullptr;
+}
+
+bool is_one_or(const Edge* edge, int64_t count) {
+  return edge == nullptr || edge->rank() == 0 ||
+         (edge->rank() == 1 && ((*edge->info.shape)[0].is(1) || (*edge->info.shape)[0].is(count)));
+}
+
+/// Cast(MatMulInteger) times a scale, or one for each column.
+Edge* integer_linear(Builder& builder, const Node& scaling) {
+  for (const auto [sums, scale] : either_order(scaling)) {
+    const Node* const cast = only_made_by(sums, "Cast");
+    const Node* const product = cast != nullptr ? only_made_by(cast->inputs[0], "MatMulInteger") : nullptr;
+    const Tensor* const weights = product != nullptr ? product->inputs[1]->tensor() : nullptr;
+    if (weights == nullptr || weights->rank() != 2) continue;
+    if (!is_one_or(scale, weights->dim(1)) || !is_one_or(product->input(2), 1) || !is_one_or(product->input(3), weights->dim(1))) continue;
+    return builder.node(kTenonDomain, "IntegerLinear",
+                        {product->inputs[0], product->inputs[1], nullptr, nullptr, scale, product->input(2), product->input(3)})[0];
   }
   return nullptr;
 }
 
 }  // namespace
 
-/// A MatMul by a constant matrix becomes a Linear, which then absorbs a bias, an activation and a residual.
+/// A product with a constant matrix becomes a Linear or an IntegerLinear, which then absorbs a bias, an activation and a residual.
 Edge* fuse_linear(Builder& builder, const Node& node) {
   if (node.outputs[0]->info.type != kFloat32) return nullptr;
   if (is(node, "MatMul") && node.inputs[1]->is_constant() && node.inputs[1]->rank() == 2)
-    return linear(builder, node.inputs);
+    return builder.node(kTenonDomain, "Linear", node.inputs)[0];
+  if (is(node, "Mul")) return integer_linear(builder, node);
   if (is(node, "Add")) return absorb_sum(builder, node);
   if (const auto* const activation = node.as<Activation>()) {
     const Node* const product = open_linear(node.inputs[0]);
     if (product == nullptr || product->as<Linear>()->has_activation()) return nullptr;
     Attributes attributes = product->attributes;
     write_fused_activation(activation->function(), attributes);
-    return linear(builder, product->inputs, attributes);
+    return like(builder, *product, product->inputs, attributes);
   }
   return nullptr;
 }

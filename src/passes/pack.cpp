@@ -41,6 +41,7 @@ class Packer final : public PackContext {
     return packed;
   }
 
+  const AccountRef& account() const override { return graph_->account(); }
   const Parallel& parallel() const override { return parallel_; }
 
  private:

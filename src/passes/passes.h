@@ -16,6 +16,9 @@ void simplify(Graph& graph, const Parallel& parallel);
 /// Rewrites patterns of nodes into faster ones.
 void fuse(Graph& graph);
 
+/// Puts channels last around the convolutions of images, which suits the CPU's kernels. Packing must follow.
+void choose_layouts(Graph& graph);
+
 /// Lets operators pack their constant inputs. Each raw weight is freed as soon as nothing else reads it.
 void pack_weights(Graph& graph, const Parallel& parallel);
 

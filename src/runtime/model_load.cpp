@@ -88,8 +88,11 @@ void Model::compile(ByteSource& source, const ExternalData& external, const Load
   } else {
     lower(*graph);
   }
-  if (account()->accelerator() != nullptr)
+  if (account()->accelerator() != nullptr) {
     place_on_device(*graph, options.precision, parallel.cancellation());
+  } else if (options.optimize) {
+    choose_layouts(*graph);
+  }
   if (options.optimize) pack_weights(*graph, parallel);
   program_ = std::make_unique<const Program>(*graph);
 }

@@ -54,7 +54,11 @@ void copy_tiles(const Parallel& parallel, Shape shape, int row_axis, const T* so
         const int64_t height = std::min(kTile, rows - offsets[2] - band * steps[2]);
         for (int64_t left = 0; left < columns; left += kTile) {
           const int64_t right = std::min(columns, left + kTile);
-          for (int64_t row = 0; row < height; ++row) {
+          // The inner loop takes the longer side, as an image may have only three channels.
+          for (int64_t i = left; right - left < height && i < right; ++i) {
+            for (int64_t row = 0; row < height; ++row) to[row * target_step + i] = from[row + i * source_step];
+          }
+          for (int64_t row = 0; right - left >= height && row < height; ++row) {
             for (int64_t i = left; i < right; ++i) to[row * target_step + i] = from[row + i * source_step];
           }
         }
@@ -66,7 +70,7 @@ void copy_tiles(const Parallel& parallel, Shape shape, int row_axis, const T* so
 /// The axis along which the source is dense, if the copy is a transposition worth tiling; otherwise -1.
 int transposed_axis(const Shape& shape, const Shape& source_strides, const Shape& target_strides) {
   constexpr int64_t kShortest = 8;
-  if (shape.empty() || shape.back() < kShortest || source_strides.back() < kShortest) return -1;
+  if (shape.empty() || shape.back() < 2 || source_strides.back() < kShortest) return -1;
   if (target_strides.back() != 1) return -1;
   for (int axis = 0; axis + 1 < shape.size(); ++axis) {
     if (source_strides[axis] == 1 && shape[axis] >= kShortest) return axis;

@@ -50,7 +50,7 @@ void attend(const driver::Attention& a, int64_t item, int64_t head, int64_t quer
   for (int64_t i = 0; i < a.value_size; ++i) {
     double sum = 0;
     for (int64_t key = 0; key < a.keys; ++key) sum += weights[key] * at(a.value, key, i);
-    at(a.y, query, i) = static_cast<float>(sum / total);
+    at(a.y, query, i) = a.zeroes_nan_rows && std::isnan(total) ? 0 : static_cast<float>(sum / total);
   }
 }
 

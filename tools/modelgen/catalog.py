@@ -30,6 +30,7 @@ QUICK = {
         "svc",
         "svr",
         "lightgbm",
+        "lightgbm_500",
         "xgboost",
     ),
 }
@@ -47,6 +48,7 @@ FULL = {
     "vision": (
         "resnet50",
         "mobilenet",
+        "mobilenet_v2",
         "resnet18",
         "resnet18_qdq",
         "resnet18_qlinear",

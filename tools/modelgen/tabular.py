@@ -126,3 +126,12 @@ def xgboost(model: Path) -> list[Feeds]:
     booster = XGBClassifier(n_estimators=30, random_state=0).fit(x[::2], y[::2])
     onnx.save(onnxmltools.convert_xgboost(booster, initial_types=[("X", FloatTensorType([None, 64]))]), model)
     return batches(X=x)
+
+
+def lightgbm_500(model: Path) -> list[Feeds]:
+    """Trees of the default 31 leaves, which the bundled data sets are too small to fill."""
+    x, y = datasets.make_classification(20_000, 30, n_informative=20, random_state=0)
+    booster = LGBMClassifier(n_estimators=500, random_state=0, verbose=-1).fit(x, y)
+    types = [("X", FloatTensorType([None, 30]))]
+    onnx.save(onnxmltools.convert_lightgbm(booster, initial_types=types, zipmap=False), model)
+    return batches(X=x.astype(np.float32))

@@ -71,6 +71,17 @@ def mobilenet(model: Path) -> list[Feeds]:
     return export_timm(model, "timm/mobilenetv3_small_100.lamb_in1k", dynamo=True)
 
 
+def mobilenet_v2(model: Path) -> list[Feeds]:
+    """With seeded weights, and statistics that fit them."""
+    torch.manual_seed(0)
+    network = torchvision.models.mobilenet_v2()
+    with torch.no_grad():
+        for _ in range(40):
+            network(torch.tensor(photographs(96, 96)))
+    export(model, network, network, several_sizes()[1], ["logits"], ANY_SIZE, dynamo=False)
+    return several_sizes()
+
+
 def resnet18(model: Path) -> list[Feeds]:
     return export_timm(model, "timm/resnet18.a1_in1k", dynamo=False)
 

@@ -7,6 +7,7 @@ namespace tenon::core {
 
 FusedAttention::FusedAttention(NodeSpec& spec)
     : scale_(spec.number("scale", 1)),
+      zeroes_nan_rows_(spec.flag("zeroes_nan_rows", false)),
       orders_{Shape(spec.required<Ints>("query_order")), Shape(spec.required<Ints>("key_order")),
               Shape(spec.required<Ints>("value_order"))},
       output_order_(spec.required<Ints>("output_order")),
@@ -55,7 +56,7 @@ FusedAttention::Layout FusedAttention::layout(const RunContext& context) const {
                           .keys = context.input(kValue).shape()[orders_[kValue][rank_ - 2]],
                           .key_size = context.input(kQuery).shape()[orders_[kQuery].back()],
                           .value_size = shape.back(),
-                          .scale = scale_},
+                          .scale = scale_, .zeroes_nan_rows = zeroes_nan_rows_},
                 .heads_per_item = shape[rank_ - 3]};
   const auto stride = [&](int operand, int64_t axis) -> int64_t& {
     return layout.strides.at(operand).at(4 - rank_ + axis);

@@ -34,6 +34,7 @@ class FusedAttention final : public Operator {
   Dims logical_output(const ShapeContext& context) const;
 
   float scale_;
+  bool zeroes_nan_rows_;
   std::array<Shape, 3> orders_;
   Shape output_order_;
   int rank_;

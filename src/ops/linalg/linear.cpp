@@ -24,8 +24,11 @@ Dims Linear::product_shape(const ShapeContext& context) const {
   return matmul_shape(context.shape(kX), is_transposed_ ? Dims{weights[1], weights[0]} : weights);
 }
 
+void Linear::check_operands(const ShapeContext& context) const { context.common_type({}, {kFloat32}); }
+
 void Linear::infer(ShapeContext& context) const {
-  context.set_type(0, context.common_type({}, {kFloat32}));
+  context.set_type(0, kFloat32);
+  check_operands(context);
   const Dims shape = product_shape(context);
   if (context.has_input(kBias))
     unify(context.shape(kBias, 1)[0], shape.back(), "the lengths of the bias and of a row");
@@ -46,7 +49,7 @@ void Linear::pack(PackContext& context) {
       });
 }
 
-void Linear::multiply(RunContext& context, const float* residual, Tensor& y) const {
+void Linear::multiply(RunContext& context, const kernels::Epilogue& epilogue, Tensor& y) const {
   const Tensor& x = context.input(kX);
   kernels::gemm(
       context.parallel(), context.scratch(),
@@ -58,26 +61,27 @@ void Linear::multiply(RunContext& context, const float* residual, Tensor& y) con
        .packed_b = packed_.data<float>(),
        .c = y.data<float>(),
        .c_stride = y.dim(-1),
-       .epilogue = {.column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
-                    .activation = activation_,
-                    .residual = residual}});
+       .epilogue = epilogue});
 }
 
 void Linear::run(RunContext& context) const {
   Tensor& y = context.output(0);
+  kernels::Epilogue epilogue{.column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
+                             .activation = activation_};
   if (!context.has_input(kResidual)) {
-    multiply(context, nullptr, y);
+    multiply(context, epilogue, y);
     return;
   }
   // Whether the residual broadcasts is often not known at load.
   const Tensor& residual = context.input(kResidual);
   const Shape shape = to_shape(product_shape(context.shapes()));
   if (residual.shape() == shape) {
-    multiply(context, residual.data<float>(), y);
+    epilogue.residual = residual.data<float>();
+    multiply(context, epilogue, y);
     return;
   }
   Tensor partial = context.temporary(kFloat32, shape);
-  multiply(context, nullptr, partial);
+  multiply(context, epilogue, partial);
   apply_arithmetic(context.parallel(), kernels::Binary::kAdd, partial, residual, y);
 }
 

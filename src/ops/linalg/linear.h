@@ -1,12 +1,12 @@
 #pragma once
 
 #include "graph/operator.h"
-#include "kernels/elementwise.h"
+#include "kernels/gemm.h"
 
 namespace tenon::core {
 
 /// activation(x W + bias) + residual, in float32. W is a matrix, packed at load if it is constant.
-class Linear final : public Operator {
+class Linear : public Operator {
  public:
   enum Input : uint8_t { kX, kWeights, kBias, kResidual };
 
@@ -21,16 +21,19 @@ class Linear final : public Operator {
   const kernels::Unary& activation() const { return activation_; }
   bool has_activation() const { return activation_.kind != kernels::Unary::Kind::kIdentity; }
 
-  void infer(ShapeContext& context) const override;
-  void run(RunContext& context) const override;
+  void infer(ShapeContext& context) const final;
+  void run(RunContext& context) const final;
   void pack(PackContext& context) override;
 
+ protected:
+  Tensor packed_;
+
  private:
-  void multiply(RunContext& context, const float* residual, Tensor& y) const;
+  virtual void check_operands(const ShapeContext& context) const;
+  virtual void multiply(RunContext& context, const kernels::Epilogue& epilogue, Tensor& y) const;
 
   bool is_transposed_;  // whether W is stored as [outputs, inputs]
   kernels::Unary activation_;
-  Tensor packed_;
 };
 
 }  // namespace tenon::core

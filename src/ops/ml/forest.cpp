@@ -33,24 +33,8 @@ int32_t checked_index(int64_t index, size_t count, const char* what) {
   return static_cast<int32_t>(index);
 }
 
-/// Peels off the branches that nothing links to, until none is left.
 void require_no_cycle(const std::vector<Forest::Branch>& branches) {
-  std::vector<int32_t> parents(branches.size());
-  for (const Forest::Branch& branch : branches) {
-    for (const Link child : branch.next) {
-      if (child >= 0) ++parents[child];
-    }
-  }
-  std::vector<Link> peeled;
-  for (Link link = 0; link < std::ssize(branches); ++link) {
-    if (parents[link] == 0) peeled.push_back(link);
-  }
-  for (size_t i = 0; i < peeled.size(); ++i) {
-    for (const Link child : branches[peeled[i]].next) {
-      if (child >= 0 && --parents[child] == 0) peeled.push_back(child);
-    }
-  }
-  require(peeled.size() == branches.size(), "a tree has a cycle");
+  require(parents_first(branches).size() == branches.size(), "a tree has a cycle");
 }
 
 /// Finds nodes by their tree's number and their own.
@@ -95,6 +79,25 @@ bool holds(const Forest& forest, const Forest::Branch& branch, double x) {
 }
 
 }  // namespace
+
+std::vector<Link> parents_first(const std::vector<Forest::Branch>& branches) {
+  std::vector<int32_t> parents(branches.size());
+  for (const Forest::Branch& branch : branches) {
+    for (const Link child : branch.next) {
+      if (child >= 0) ++parents[child];
+    }
+  }
+  std::vector<Link> peeled;
+  for (Link link = 0; link < std::ssize(branches); ++link) {
+    if (parents[link] == 0) peeled.push_back(link);
+  }
+  for (size_t i = 0; i < peeled.size(); ++i) {
+    for (const Link child : branches[peeled[i]].next) {
+      if (child >= 0 && --parents[child] == 0) peeled.push_back(child);
+    }
+  }
+  return peeled;
+}
 
 Forest Forest::from_node_lists(NodeSpec& spec, const std::string& prefix) {
   const Strings& modes = spec.required<Strings>("nodes_modes");

@@ -51,4 +51,7 @@ struct Forest {
   std::vector<double> members;  ///< Each set is sorted.
 };
 
+/// Each branch, after all that link to it. Those on or below a cycle are missing.
+std::vector<Forest::Link> parents_first(const std::vector<Forest::Branch>& branches);
+
 }  // namespace tenon::core

@@ -52,6 +52,8 @@ class Scorer : public Operator {
   };
 
   static constexpr int64_t kMostRows = 64;
+  /// There is scratch for a multiple of this many rows.
+  static constexpr int64_t kRowGroup = 8;
 
   virtual void score(const Rows& rows) const = 0;
 

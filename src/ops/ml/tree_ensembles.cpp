@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "graph/registry.h"
-#include "ops/ml/forest.h"
+#include "ops/ml/ordered_forest.h"
 #include "ops/ml/scoring.h"
 
 namespace tenon::core {
@@ -43,8 +43,11 @@ class TreeEnsemble final : public Scorer {
     model.features = forest_.feature_count();
     model.allows_more_features = true;
     model.keeps_input_type = form == Form::kGeneral;
-    model.scratch_per_row = takes_extreme() ? model.scores : 0;
-    model.row_nanoseconds = 15 * static_cast<double>(forest_.roots.size() + 1);
+    model.row_nanoseconds = 8 * static_cast<double>(forest_.roots.size() + 1);
+    ordered_ = OrderedForest::from(forest_);
+    if (ordered_) forest_.branches = std::vector<Forest::Branch>();
+    model.scratch_per_row = flags_per_row() + (ordered_ ? ordered_->keys_per_row() : 0);
+    note_lone_votes();
   }
 
  private:
@@ -56,6 +59,15 @@ class TreeEnsemble final : public Scorer {
   }
 
   bool takes_extreme() const { return aggregate_ == Aggregate::kMin || aggregate_ == Aggregate::kMax; }
+
+  int64_t flags_per_row() const { return takes_extreme() ? model.scores : 0; }
+
+  /// In boosted trees each leaf adds one weight to one score.
+  void note_lone_votes() {
+    has_lone_votes_ = !takes_extreme() && std::ranges::adjacent_find(forest_.vote_starts, [](int32_t start, int32_t next) {
+      return next != start + 1;
+    }) == forest_.vote_starts.end();
+  }
 
   /// Converters write a binary classifier with votes for one class only, which are the score of the second.
   void notice_single_score() {
@@ -70,24 +82,65 @@ class TreeEnsemble final : public Scorer {
     for (Forest::Vote& vote : votes) vote.target = 0;
   }
 
-  void score(const Rows& rows) const override {
+  /// `row_step` is 1 for leaves of one tree, and 0 for those of one row.
+  void add_votes(const Rows& rows, int64_t first_row, int64_t row_step, std::span<const int32_t> leaves) const {
+    int64_t first_score = first_row * model.scores;
+    const int64_t step = row_step * model.scores;
+    if (has_lone_votes_) {
+      const Forest::Vote* const votes = forest_.votes.data();
+      for (double* scores = rows.scores + first_score; const int32_t leaf : leaves) {
+        scores[votes[leaf].target] += votes[leaf].weight;
+        scores += step;
+      }
+      return;
+    }
     double* const has_vote = rows.scratch;
-    std::fill_n(has_vote, rows.count * model.scratch_per_row, 0);
+    for (const int32_t leaf : leaves) {
+      for (const auto [target, weight] : forest_.votes_of(leaf)) {
+        const int64_t at = first_score + target;
+        if (!takes_extreme()) {
+          rows.scores[at] += weight;
+        } else if (std::exchange(has_vote[at], 1) == 0 || (weight > rows.scores[at]) == (aggregate_ == Aggregate::kMax)) {
+          rows.scores[at] = weight;
+        }
+      }
+      first_score += step;
+    }
+  }
+
+  /// Whole groups of rows go through a tree side by side, and each row left over through several trees.
+  void walk_ordered(const Rows& rows) const {
+    constexpr int64_t kLanes = OrderedForest::kLanes;
+    static_assert(kRowGroup % kLanes == 0);
+    const int64_t trees = std::ssize(forest_.roots);
+    const int64_t grouped = rows.count / kLanes * kLanes;
+    const int64_t key_count = ordered_->keys_per_row();
+    auto* const keys = reinterpret_cast<int64_t*>(rows.scratch + rows.count * flags_per_row());
+    ordered_->make_keys(rows.features, rows.stride, rows.count, keys);
+    std::array<int32_t, kMostRows> leaves{};
+    for (int64_t tree = 0; grouped > 0 && tree < trees; ++tree) {
+      for (int64_t row = 0; row < grouped; row += kLanes) ordered_->descend_rows(tree, keys + row * key_count, &leaves[row]);
+      add_votes(rows, 0, 1, std::span(leaves).first(grouped));
+    }
+    for (int64_t row = grouped; row < rows.count; ++row) {
+      for (int64_t tree = 0; tree < trees; tree += kLanes) {
+        ordered_->descend_trees(tree, keys + grouped * key_count + row - grouped, leaves.data());
+        add_votes(rows, row, 0, std::span(leaves).first(std::min(kLanes, trees - tree)));
+      }
+    }
+  }
+
+  void walk_any(const Rows& rows) const {
     std::array<int32_t, kMostRows> leaves{};
     for (const Forest::Link root : forest_.roots) {
       forest_.descend(root, rows.features, rows.stride, rows.count, leaves.data());
-      for (int64_t row = 0; row < rows.count; ++row) {
-        for (const auto [target, weight] : forest_.votes_of(leaves[row])) {
-          const int64_t at = row * model.scores + target;
-          if (!takes_extreme()) {
-            rows.scores[at] += weight;
-          } else if (std::exchange(has_vote[at], 1) == 0 ||
-                     (weight > rows.scores[at]) == (aggregate_ == Aggregate::kMax)) {
-            rows.scores[at] = weight;
-          }
-        }
-      }
+      add_votes(rows, 0, 1, std::span(leaves).first(rows.count));
     }
+  }
+
+  void score(const Rows& rows) const override {
+    std::fill_n(rows.scratch, rows.count * flags_per_row(), 0);
+    ordered_ ? walk_ordered(rows) : walk_any(rows);
     for (int64_t row = 0; row < rows.count; ++row)
       rows.classes[row] = finish({rows.scores + row * model.scores, static_cast<size_t>(model.scores)});
   }
@@ -106,11 +159,13 @@ class TreeEnsemble final : public Scorer {
   }
 
   Forest forest_;
+  std::optional<OrderedForest> ordered_;  // if set, it has the branches
   std::vector<double> bases_;
   Aggregate aggregate_;
   PostTransform transform_;
   bool has_single_score_ = false;
   bool is_probability_ = false;
+  bool has_lone_votes_ = false;
 };
 
 }  // namespace

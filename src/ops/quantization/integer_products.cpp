@@ -6,6 +6,7 @@
 #include "ops/convolution/conv.h"
 #include "ops/convolution/unfold.h"
 #include "ops/elementwise/arithmetic.h"
+#include "ops/linalg/linear.h"
 #include "ops/linalg/matmul.h"
 
 namespace tenon::core {
@@ -36,6 +37,54 @@ class LineOffsets {
   Tensor values_;
 };
 
+/// Nothing unless the input is a constant matrix.
+Tensor packed_bytes(PackContext& context, int input) {
+  if (context.constant(input) == nullptr || context.constant(input)->rank() != 2) return {};
+  return context.pack(input, "byte panels", [&](const Tensor& b) {
+    Tensor panels = context.allocate(kInt32, {kernels::packed_words(b.dim(0), b.dim(1))});
+    kernels::pack_bytes(context.parallel(), byte_matrix(b, 0, b.dim(1)), b.dim(0), b.dim(1), panels.data<int32_t>());
+    return panels;
+  });
+}
+
+/// A Linear whose product is an exact one of bytes, times a scale.
+class IntegerLinear final : public Linear {
+ public:
+  explicit IntegerLinear(NodeSpec& spec) : Linear(spec) { require(!is_transposed(), "the weights cannot be transposed"); }
+
+  void pack(PackContext& context) override { packed_ = packed_bytes(context, kWeights); }
+
+ private:
+  enum : uint8_t { kScale = kResidual + 1, kXZero, kWeightsZero };
+
+  void check_operands(const ShapeContext& context) const override {
+    context.common_type({kX, kXZero}, kByteTypes);
+    context.common_type({kWeights, kWeightsZero}, kByteTypes);
+    context.common_type({kScale, kBias, kResidual}, {kFloat32});
+    for (const int input : {kScale, kXZero, kWeightsZero}) {
+      if (context.has_input(input))
+        require_broadcasts_to(context.shape(input), {input == kXZero ? 1 : columns(context)}, "a scale or zero point");
+    }
+  }
+
+  void multiply(RunContext& context, const kernels::Epilogue& epilogue, Tensor& y) const override {
+    const Tensor& x = context.input(kX);
+    const LineOffsets x_zero(context, kXZero);
+    const LineOffsets weights_zero(context, kWeightsZero);
+    const Tensor& scale = context.input(kScale);
+    kernels::integer_gemm(context.parallel(), context.workspace(),
+                          {.rows = product(x.shape(), 0, x.rank() - 1),
+                           .columns = y.dim(-1),
+                           .depth = x.dim(-1),
+                           .a = byte_matrix(x, 0, x.dim(-1)),
+                           .b = byte_matrix(context.input(kWeights), 0, y.dim(-1)),
+                           .packed_b = packed_.data<int32_t>(),
+                           .a_zero_points = x_zero.from(0),
+                           .b_zero_points = weights_zero.from(0),
+                           .scaled = {y.data<float>(), scale.elements<float>(), epilogue}});
+  }
+};
+
 class MatMulInteger final : public Operator {
  public:
   void infer(ShapeContext& context) const override {
@@ -47,15 +96,7 @@ class MatMulInteger final : public Operator {
     check_zero_point(context, kBZero, context.shape(kB), -2);
   }
 
-  void pack(PackContext& context) override {
-    if (context.constant(kB) == nullptr || context.constant(kB)->rank() != 2) return;
-    packed_ = context.pack(kB, "byte panels", [&](const Tensor& b) {
-      Tensor panels = context.allocate(kInt32, {kernels::packed_words(b.dim(0), b.dim(1))});
-      kernels::pack_bytes(context.parallel(), byte_matrix(b, 0, b.dim(1)), b.dim(0), b.dim(1),
-                          panels.data<int32_t>());
-      return panels;
-    });
-  }
+  void pack(PackContext& context) override { packed_ = packed_bytes(context, kB); }
 
   void run(RunContext& context) const override {
     const Tensor& a = context.input(kA);
@@ -189,6 +230,7 @@ class ConvInteger final : public Operator {
 void add_integer_products(Registry& registry) {
   registry.add<ConvInteger>("ConvInteger", {.since = 10, .inputs = {2, 4}});
   registry.add<ConvInteger>("ConvInteger", {.domain = kTenonDomain, .inputs = {2, 5}});
+  registry.add<IntegerLinear>("IntegerLinear", {.domain = kTenonDomain, .inputs = {2, 7}});
   registry.add<MatMulInteger>("MatMulInteger", {.since = 10, .inputs = {2, 4}});
 }
 

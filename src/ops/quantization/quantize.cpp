@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "graph/registry.h"
+#include "kernels/integer_gemm.h"
 #include "kernels/rows.h"
 #include "ops/common/tensors.h"
 #include "ops/quantization/granularity.h"
@@ -46,6 +47,14 @@ void store_saturated(RunBuffer& values, int64_t count, ElementType type, std::by
   }
 }
 
+/// From float32 to int8 or uint8.
+void quantize_all(const Parallel& parallel, const Tensor& x, float scale, float zero_point, Tensor& y) {
+  const float low = y.type() == kInt8 ? -128 : 0;
+  parallel.for_ranges(x.size(), 0.15, [&](int64_t begin, int64_t end, int) {
+    kernels::quantize_bytes(x.data<float>() + begin, end - begin, scale, zero_point, low, low + 255, y.data<uint8_t>() + begin);
+  });
+}
+
 class QuantizeLinear final : public Operator {
  public:
   explicit QuantizeLinear(NodeSpec& spec)
@@ -73,6 +82,8 @@ class QuantizeLinear final : public Operator {
         context.has_input(2) ? converted(context, context.input(2), kFloat32) : Tensor();
     const ElementType precision = precision_ != kUndefined ? precision_ : context.input(1).type();
     Tensor& y = context.output(0);
+    if (scales.size() == 1 && x.type() == kFloat32 && precision == kFloat32 && (y.type() == kInt8 || y.type() == kUint8))
+      return quantize_all(context.parallel(), x, *scales.data<float>(), context.has_input(2) ? *zero_points.data<float>() : 0, y);
     const bool is_integer = !kTinyFloatTypes.contains(y.type());
     granularity_.for_runs(context, [&](const Granularity::Run& run) {
       RunBuffer values;  // NOLINT(*-member-init): written before it is read
@@ -159,13 +170,7 @@ class DynamicQuantizeLinear final : public Operator {
     const float zero_point = rounded(std::min(255.0F, std::max(0.0F, -low / scale)));
     *context.output(1).data<float>() = scale;
     *context.output(2).data<uint8_t>() = static_cast<uint8_t>(zero_point);
-    auto* const y = context.output(0).data<uint8_t>();
-    context.parallel().for_ranges(std::ssize(x), 0.3, [&](int64_t begin, int64_t end, int) {
-      std::transform(x.begin() + begin, x.begin() + end, y + begin, [scale, zero_point](float v) {
-        return static_cast<uint8_t>(
-            static_cast<int32_t>(std::min(255.0F, std::max(0.0F, rounded(v / scale) + zero_point))));
-      });
-    });
+    quantize_all(context.parallel(), context.input(0), scale, zero_point, context.output(0));
   }
 };
 

@@ -135,3 +135,31 @@ def near_miss(d: Draw) -> Outputs:
     d.tolerance(magnitude=1)
     shown = {"scores shown": [scores], "weights shown": [weights]}.get(miss, [])
     return [d.op("MatMul", weights, v), *shown]
+
+
+@cases(count=24, opsets=[18])
+def as_pytorch_writes_it(d: Draw) -> Outputs:
+    """The keys are transposed at rank 3, and a row of weights that is NaN becomes zeros."""
+    batch, heads, queries, keys, depth = d.pick(1, 2), 3, d.pick(2, 17), d.pick(5, 130), 8
+    q, k, v = (
+        d.input(d.array([batch, heads, length, depth], low=-1, high=1), ["batch", heads, name, depth])
+        for name, length in (("queries", queries), ("keys", keys), ("keys", keys))
+    )
+    leading, rows, columns = (d.op("Shape", k, start=start, end=end) for start, end in ((0, 2), (2, 3), (3, 4)))
+    flat = d.op("Reshape", k, d.op("Concat", d.constant([-1]), rows, columns, axis=0))
+    swapped = d.op("Reshape", d.op("Transpose", flat, perm=[0, 2, 1]), d.op("Concat", leading, columns, rows, axis=0))
+    scores = scaled_scores(d, Heads(q, swapped, v, depth, []), "both operands")
+    masked = add_mask(d, scores, [batch, 1, queries, keys], d.each(-np.inf, LOWEST, np.nan), hides_rows=True)
+    weights = d.op("Softmax", masked, axis=-1)
+    substitute = d.each(0.0, 0.0, 0.0, 0.5)
+    if substitute == 0:
+        d.steps(has=["FusedAttention"], lacks=["Softmax", "Where", "Transpose", "Reshape"])
+    d.tolerance(magnitude=1)
+    return d.op("MatMul", d.op("Where", d.op("IsNaN", weights), d.constant(substitute), weights), v)
+
+
+@cases(count=4, opsets=[18])
+def reshapes_that_are_no_transpose(d: Draw) -> Outputs:
+    flat, restored = d.each(([-1, 5, 4], [2, 3, 5, 4]), ([-1, 4, 5], [3, 2, 5, 4]))
+    x = d.op("Reshape", d.input(d.array([2, 3, 4, 5]), [2, 3, 4, 5]), d.constant(flat))
+    return d.op("Reshape", d.op("Transpose", x, perm=[0, 2, 1]), d.constant(restored))

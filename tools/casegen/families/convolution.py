@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from casegen.draw import Draw
 from casegen.elements import FLOAT32, FLOAT64
 from casegen.family import cases
-from casegen.graph import Outputs
+from casegen.graph import Edge, Outputs
 
 
 @dataclass
@@ -71,7 +73,7 @@ def residual_block(d: Draw) -> Outputs:
     )
     y = d.op("Add", *d.shuffled([x, y]))
     activation = d.each("Relu", "Clip", "Sigmoid", "HardSigmoid")
-    d.steps(has=["Conv"], lacks=["BatchNormalization", "Add", "Mul", activation, "Activation"])
+    d.steps(lacks=["BatchNormalization", "Add", "Mul", activation, "Activation"])
     d.tolerance(magnitude=20)
     if activation == "Clip":
         return d.op("Clip", y, d.constant(0), d.constant(6))
@@ -199,3 +201,51 @@ def causal(d: Draw) -> Outputs:
         d.maybe(state),
     )
     return d.node_outputs(2, *inputs, activation=d.maybe("silu"), dilation=dilation)
+
+
+def layer(d: Draw, x: Edge, inputs: int, outputs: int, size: int, group: int = 1, **attributes: Any) -> Edge:
+    weights = d.array([outputs, inputs // group, size, size], low=-1, high=1)
+    weights /= math.sqrt(weights[0].size)
+    return d.op("Conv", x, d.constant(weights), d.constant(d.array([outputs], low=-1, high=1)), group=group, **attributes)
+
+
+@cases(count=32, opsets=[18])
+def many_channels(d: Draw) -> Outputs:
+    """Enough for Winograd's method, with sizes on both sides of its tiles and of a vector."""
+    inputs, outputs = d.pick(32, 35, 64), d.pick(32, 43, 80)
+    height, width = d.pick(3, 4, 7, 14), d.pick(3, 5, 8, 37)
+    x = d.input(d.array([d.pick(1, 3), inputs, height, width], low=-1, high=1), ["n", inputs, "h", "w"])
+    y = layer(d, x, inputs, outputs, 3, pads=d.each([1] * 4, [0] * 4, [2, 0, 1, 3]))
+    d.tolerance(magnitude=1)
+    if d.each(True, False):
+        y = d.op("Relu", d.op("Add", y, layer(d, y, outputs, outputs, 3, pads=[1] * 4)))
+    return y
+
+
+@cases(count=24, opsets=[18])
+def channels_stay_last(d: Draw) -> Outputs:
+    channels = d.pick(5, 16, 44)
+    x = d.input(d.array([2, 3, 11, 13], low=-1, high=1), ["n", 3, "h", "w"])
+    x = d.op("HardSwish", layer(d, x, 3, channels, 3, strides=[2, 1]))
+    y = layer(d, x, channels, channels, d.pick(3, 5), group=channels, auto_pad="SAME_UPPER")
+    step = d.each("excite", "pool", "concat", "constants", "quantize", "shown")
+    shown = [y] if step == "shown" else []
+    if step == "excite":
+        means = d.pick(d.op("GlobalAveragePool", y), d.op("ReduceMean", y, d.constant([-1, 2])))
+        y = d.op("Mul", y, d.op("Sigmoid", layer(d, means, channels, channels, 1)))
+    elif step == "pool":
+        y = d.op("MaxPool", y, kernel_shape=[3, 2], strides=[2, 2], pads=[1, 0, 1, 1], ceil_mode=d.pick(0, 1))
+    elif step == "concat":
+        axis = d.pick(1, -1, 2)
+        y, channels = d.op("Concat", x, y, axis=axis), channels * (2 if axis == 1 else 1)
+    elif step == "constants":
+        for shape in ([], [11], [channels, 1, 1], [1, channels, 5, 1]):
+            y = d.op(d.pick("Sub", "Max", "Mul"), d.constant(d.array(shape, low=-1, high=1)), y)
+    elif step == "quantize":
+        # So coarse that a last bit is unlikely to tip a rounding.
+        scale, zero = d.constant(1.0), d.constant(np.array(100, np.uint8))
+        y = d.op("DequantizeLinear", d.op("QuantizeLinear", y, scale, zero), scale, zero)
+    d.steps(has=["ChannelsLastConv"], lacks=["Conv", "MaxPool", "GlobalAveragePool"])
+    d.tolerance(magnitude=1)
+    y = layer(d, y, channels, 7, 1)
+    return [d.op("ReduceMean", y, d.constant(d.pick([2, 3], [1, 2])), keepdims=d.pick(0, 1)), y, *shown]

@@ -152,6 +152,18 @@ def decomposed_gelu(d: Draw) -> Outputs:
     return erf_gelu(d, d.input(d.array(d.shape())))[0]
 
 
+@cases(count=24, opsets=[17])
+def decomposed_tanh_gelu(d: Draw) -> Outputs:
+    x, coefficient = d.input(d.array(d.shape())), d.each(0.044715, 0.044715, 0.045)
+    cube = d.op("Pow", x, d.constant(3.0)) if d.chance() else either_order(d, "Mul", d.op("Mul", x, x), x)
+    inner = either_order(d, "Add", x, either_order(d, "Mul", cube, d.constant(coefficient)))
+    tanh = d.op("Tanh", either_order(d, "Mul", inner, d.constant(math.sqrt(2 / math.pi))))
+    first, second, last = d.shuffled([x, either_order(d, "Add", tanh, d.constant(1)), d.constant(0.5)])
+    if coefficient == 0.044715:
+        d.steps(has=["Gelu"], lacks=["Tanh", "Mul"])
+    return either_order(d, "Mul", either_order(d, "Mul", first, second), last)
+
+
 @cases(count=12, opsets=[17])
 def gelu_near_miss(d: Draw) -> Outputs:
     x, other = d.input(d.array([3, 17])), d.input(d.array([3, 17]))
@@ -225,3 +237,24 @@ def spelled_out_softmax(d: Draw) -> Outputs:
     d.steps(**{"has" if other_axis else "lacks": ["ReduceSum"]})
     d.tolerance(magnitude=1)
     return d.op("Sub", shifted, d.op("Log", total)) if is_logarithm else d.op("Div", exponential, total)
+
+
+@cases(count=48, opsets=[20])
+def integer_linear(d: Draw) -> Outputs:
+    """As ONNX Runtime's dynamic quantizer writes a layer."""
+    rows, depth, columns = d.pick(1, 5, 13, 140), d.pick(1, 7, 64, 201), d.pick(1, 9, 16, 70)
+    a = d.input(d.random.integers(0, 256, [2, rows, depth], np.uint8), ["batch", "rows", depth])
+    # Seven bits, because without VNNI ONNX Runtime's sums of pairs saturate.
+    b = d.constant(d.random.integers(-64, 64, [depth, columns], np.int8))
+    per_column = d.each([], [columns])
+    zeros = d.input(np.array(d.integer(0, 255), np.uint8), []), d.constant(d.random.integers(-3, 3, per_column, np.int8))
+    sums = d.op("Cast", d.op("MatMulInteger", a, b, *zeros), to=1)
+    scale = d.op("Mul", d.input(np.array(1e-3, np.float32), []), d.constant(d.array(per_column, low=0.01, high=0.1)))
+    y = either_order(d, "Add", either_order(d, "Mul", sums, scale), d.constant(d.array([columns])))
+    if activation := d.each(None, "Gelu", "Relu"):
+        y = d.op(activation, y)
+    if d.each(True, False):
+        y = d.op("Add", y, d.input(d.array([2, rows, columns]), ["batch", "rows", columns]))
+    d.steps(has=["IntegerLinear"], lacks=["MatMulInteger", "Cast", "Gelu", "Relu"])
+    d.tolerance(magnitude=10)
+    return y

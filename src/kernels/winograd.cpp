@@ -1,0 +1,210 @@
+// Winograd's F(4x4, 3x3). A row of the filter and one of the image are polynomials, which are multiplied by
+// their values at 0, +-a, +-b and infinity. The usual a = 1 and b = 2 would round several times as much.
+
+#include "kernels/winograd.h"
+
+#include <algorithm>
+
+#include "kernels/epilogue.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/winograd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::kernels::HWY_NAMESPACE {
+
+constexpr int kSide = 4;
+constexpr int kPoints = 6;
+constexpr float kA = 0.75F;
+constexpr float kB = 1.5F;
+constexpr float kA2 = kA * kA;
+constexpr float kB2 = kB * kB;
+
+// Each takes one line of a tile, by index, and gives the transformed line in order.
+
+template <typename In, typename Out>
+HWY_INLINE void evaluate_filter(const In& g, const Out& out) {
+  const auto at_both_signs = [&](int index, float point, float scale) HWY_ATTR {
+    const Vec even = hn::MulAdd(splat(point * point), g(2), g(0));
+    out(index, hn::MulAdd(splat(point), g(1), even) / splat(scale));
+    out(index + 1, hn::NegMulAdd(splat(point), g(1), even) / splat(scale));
+  };
+  out(0, g(0) / splat(kA2 * kB2));
+  at_both_signs(1, kA, 2 * kA2 * (kA2 - kB2));
+  at_both_signs(3, kB, 2 * kB2 * (kB2 - kA2));
+  out(5, g(2));
+}
+
+template <typename In, typename Out>
+HWY_INLINE void evaluate_image(const In& in, const Out& out) {
+  const Vec d[kPoints] = {in(0), in(1), in(2), in(3), in(4), in(5)};
+  const auto at_an_end = [&](int first) HWY_ATTR {
+    return hn::MulAdd(splat(kA2 * kB2), d[first], hn::NegMulAdd(splat(kA2 + kB2), d[first + 2], d[first + 4]));
+  };
+  const auto at_both_signs = [&](int index, float point, float other_squared) HWY_ATTR {
+    const Vec even = hn::NegMulAdd(splat(other_squared), d[2], d[4]);
+    const Vec odd = hn::NegMulAdd(splat(other_squared), d[1], d[3]);
+    out(index, hn::MulAdd(splat(point), odd, even));
+    out(index + 1, hn::NegMulAdd(splat(point), odd, even));
+  };
+  out(0, at_an_end(0));
+  at_both_signs(1, kA, kB2);
+  at_both_signs(3, kB, kA2);
+  out(5, at_an_end(1));
+}
+
+template <typename In, typename Out>
+HWY_INLINE void interpolate(const In& m, const Out& out) {
+  const Vec even_a = m(1) + m(2);
+  const Vec odd_a = m(1) - m(2);
+  const Vec even_b = m(3) + m(4);
+  const Vec odd_b = m(3) - m(4);
+  out(0, m(0) + even_a + even_b);
+  out(1, hn::MulAdd(splat(kA), odd_a, splat(kB) * odd_b));
+  out(2, hn::MulAdd(splat(kA2), even_a, splat(kB2) * even_b));
+  out(3, hn::MulAdd(splat(kA2 * kA), odd_a, hn::MulAdd(splat(kB2 * kB), odd_b, m(5))));
+}
+
+/// Applies `line` down the columns of a square and then along its rows.
+template <int kFrom, int kTo, typename Line, typename In, typename Out>
+HWY_INLINE HWY_FLATTEN void transform(const Line& line, const In& in, const Out& out) {
+  Vec half[kTo][kFrom];
+  for (int column = 0; column < kFrom; ++column)
+    line([&](int row) HWY_ATTR { return in(row, column); }, [&](int row, Vec value) HWY_ATTR { half[row][column] = value; });
+  for (int row = 0; row < kTo; ++row)
+    line([&](int column) HWY_ATTR { return half[row][column]; }, [&](int column, Vec value) HWY_ATTR { out(row, column, value); });
+}
+
+/// `panel` is a panel of all the taps of each input. The points' panels are `point_floats` apart.
+void transform_filters(const float* panel, int64_t inputs, int64_t width, float* target, int64_t point_floats) {
+  for (int64_t input = 0; input < inputs; ++input) {
+    for (int64_t lane = 0; lane < width; lane += kLanes) {
+      transform<3, kPoints>(
+          [](const auto& in, const auto& out) HWY_ATTR { evaluate_filter(in, out); },
+          [&](int row, int column) HWY_ATTR { return load(panel + (input * 9 + row * 3 + column) * width + lane); },
+          [&](int row, int column, Vec value) HWY_ATTR {
+            store(value, target + (row * kPoints + column) * point_floats + input * width + lane);
+          });
+    }
+  }
+}
+
+/// The first output of a tile. Tiles are numbered through the batch.
+struct Corner {
+  Corner(const ImageWindows& w, int64_t tile) {
+    const int64_t across = core::divide_up(w.across.output, kSide);
+    const int64_t down = core::divide_up(w.down.output, kSide);
+    image = tile / across / down;
+    row = tile / across % down * kSide;
+    column = tile % across * kSide;
+  }
+
+  int64_t image, row, column;
+};
+
+/// `target` has room for whole vectors.
+void transform_input(const ImageWindows& w, int64_t tile, const float* zeros, float* target, int64_t point_floats) {
+  const Corner corner(w, tile);
+  const float* pixels[kPoints][kPoints];
+  for (int down = 0; down < kPoints; ++down) {
+    for (int across = 0; across < kPoints; ++across) {
+      const int64_t row = w.down.position(corner.row, down);
+      const int64_t column = w.across.position(corner.column, across);
+      const bool is_inside = row >= 0 && row < w.down.input && column >= 0 && column < w.across.input;
+      pixels[down][across] = is_inside ? w.pixel(corner.image, row, column) : zeros;
+    }
+  }
+  for_vectors(w.channels, [&](int64_t at, int64_t count) HWY_ATTR {
+    transform<kPoints, kPoints>(
+        [](const auto& in, const auto& out) HWY_ATTR { evaluate_image(in, out); },
+        [&](int row, int column) HWY_ATTR { return load_first(pixels[row][column] + at, count); },
+        [=](int row, int column, Vec value) HWY_ATTR { store(value, target + (row * kPoints + column) * point_floats + at); });
+  });
+}
+
+void transform_output(const ImageWindows& w, const Gemm& whole, int64_t tile, const float* sums, int64_t point_floats) {
+  const Corner corner(w, tile);
+  const int64_t rows = std::min<int64_t>(kSide, w.down.output - corner.row);
+  const int64_t columns = std::min<int64_t>(kSide, w.across.output - corner.column);
+  const int64_t width = w.across.output;
+  const int64_t first = (corner.image * w.down.output + corner.row) * width + corner.column;
+  const int64_t channels = whole.columns;
+  float* const y = w.y + first * channels;
+  for_vectors(channels, [=](int64_t at, int64_t count) HWY_ATTR {
+    transform<kPoints, kSide>(
+        [](const auto& in, const auto& out) HWY_ATTR { interpolate(in, out); },
+        [=](int row, int column) HWY_ATTR { return load_first(sums + (row * kPoints + column) * point_floats + at, count); },
+        [=](int row, int column, Vec value) HWY_ATTR {
+          if (row < rows && column < columns) store_first(value, y + (row * width + column) * channels + at, count);
+        });
+  });
+  for (int64_t row = 0; row < rows; ++row) finish_block(whole, first + row * width, columns, 0, channels);
+}
+
+}  // namespace tenon::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::kernels {
+
+void pack_winograd(const core::Parallel& parallel, core::Workspace& workspace, const Filters& filters,
+                   const float* weights, float* target) {
+  const TileShape tile = tile_shape();
+  const int64_t depth = filters.inputs * filters.taps;
+  core::Scratch scratch(workspace);
+  float* const panels = scratch.take<float>(parallel.lanes() * depth * tile.columns).data();
+  parallel.for_each(core::divide_up(filters.outputs, tile.columns), [&](int64_t index, int lane) {
+    const int64_t column = index * tile.columns;
+    const int64_t columns = std::min(tile.columns, filters.outputs - column);
+    float* const panel = panels + lane * depth * tile.columns;
+    pack_panel({weights + column * depth, 1, depth}, depth, columns, panel);
+    TENON_DISPATCH(transform_filters)(panel, filters.inputs, core::round_up(columns, tile.lanes), target + column * filters.inputs,
+                                      packed_size(filters.inputs, filters.outputs));
+  });
+}
+
+void convolve_winograd(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& windows,
+                       const Filters& filters, const Epilogue& epilogue) {
+  // Enough tiles at a time to repay fetching the weights, and few enough to stay in the cache.
+  constexpr int64_t kTilesPerLane = 30;
+  constexpr int64_t kCacheLineFloats = 16;
+  const int64_t tiles = windows.batch * core::divide_up(windows.down.output, 4) * core::divide_up(windows.across.output, 4);
+  const int64_t step = core::divide_up(tiles, core::divide_up(tiles, kTilesPerLane * parallel.lanes()));
+  const int64_t inputs = core::round_up(filters.inputs, kCacheLineFloats);
+  const int64_t outputs = core::round_up(filters.outputs, kCacheLineFloats);
+  // An odd number of cache lines apart, the 36 points don't compete for one set of the cache.
+  const int64_t input_floats = step * inputs | kCacheLineFloats;
+  const int64_t output_floats = step * outputs | kCacheLineFloats;
+  float* const values = scratch.take<float>(kWinogradPoints * input_floats).data();
+  float* const sums = scratch.take<float>(kWinogradPoints * output_floats).data();
+  const std::span<float> zeros = scratch.take<float>(inputs);
+  std::ranges::fill(zeros, 0.0F);
+  const Gemm whole{.columns = filters.outputs, .c = windows.y, .c_stride = filters.outputs, .epilogue = epilogue};
+
+  for (int64_t first = 0; first < tiles; first += step) {
+    const int64_t count = std::min(step, tiles - first);
+    parallel.for_ranges(count, 6 * static_cast<double>(inputs), [&](int64_t begin, int64_t end, int) {
+      for (int64_t i = begin; i < end; ++i)
+        TENON_DISPATCH(transform_input)(windows, first + i, zeros.data(), values + i * inputs, input_floats);
+    });
+    gemm_batch(parallel, scratch, kWinogradPoints, [&](int64_t point) {
+      return Gemm{.rows = count,
+                  .columns = filters.outputs,
+                  .depth = filters.inputs,
+                  .a = {values + point * input_floats, inputs},
+                  .packed_b = filters.packed + point * packed_size(filters.inputs, filters.outputs),
+                  .c = sums + point * output_floats,
+                  .c_stride = outputs};
+    });
+    parallel.for_ranges(count, 6 * static_cast<double>(outputs), [&](int64_t begin, int64_t end, int) {
+      for (int64_t i = begin; i < end; ++i)
+        TENON_DISPATCH(transform_output)(windows, whole, first + i, sums + i * outputs, output_floats);
+    });
+  }
+}
+
+}  // namespace tenon::kernels
+#endif

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernels/channels_last.h"
+
+namespace tenon::kernels {
+
+/// A tile of 4x4 outputs takes a product at each of 6x6 points.
+inline constexpr std::int64_t kWinogradPoints = 36;
+
+void pack_winograd(const core::Parallel& parallel, core::Workspace& workspace, const Filters& filters,
+                   const float* weights, float* target);
+
+void convolve_winograd(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& windows,
+                       const Filters& filters, const Epilogue& epilogue);
+
+}  // namespace tenon::kernels

@@ -1,0 +1,126 @@
+#include "ops/ml/ordered_forest.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <map>
+
+namespace tenon::core {
+namespace {
+
+using Test = Forest::Test;
+
+constexpr int64_t kHighest = std::numeric_limits<int64_t>::max();
+constexpr int64_t kLowest = std::numeric_limits<int64_t>::min();
+
+/// Both zeros have one key.
+int64_t key_of(double x) {
+  const auto bits = std::bit_cast<int64_t>(x);
+  return bits < 0 ? kLowest - bits : bits;
+}
+
+/// The most branches on a path from each one.
+std::vector<int32_t> depths_of(const std::vector<Forest::Branch>& branches) {
+  std::vector<int32_t> depths(branches.size());
+  const std::vector<Forest::Link> order = parents_first(branches);
+  for (auto link = order.rbegin(); link != order.rend(); ++link) {
+    for (const Forest::Link child : branches[*link].next)
+      depths[*link] = std::max(depths[*link], 1 + (child < 0 ? 0 : depths[child]));
+  }
+  return depths;
+}
+
+}  // namespace
+
+std::optional<OrderedForest> OrderedForest::from(const Forest& forest) {
+  const auto is_ordered = [](const Forest::Branch& branch) { return branch.test <= Test::kAbove && !std::isnan(branch.threshold); };
+  constexpr size_t kMostNodes = size_t{1} << 28;
+  if (forest.branches.empty() || forest.branches.size() + forest.roots.size() > kMostNodes ||
+      !std::ranges::all_of(forest.branches, is_ordered))
+    return std::nullopt;
+
+  OrderedForest ordered;
+  std::map<std::pair<int32_t, bool>, uint32_t> slots;
+  const auto holds_above = [](const Forest::Branch& branch) { return branch.test == Test::kAtLeast || branch.test == Test::kAbove; };
+  const auto add_node = [&](Forest::Link link) {
+    const auto own_index = static_cast<uint32_t>(ordered.nodes_.size());
+    ordered.leaf_of_node_.push_back(~link);
+    if (link < 0) return ordered.nodes_.push_back({kHighest, 0, own_index});
+    const Forest::Branch& branch = forest.branches[link];
+    const Slot slot{branch.feature, branch.holds_for_nan == holds_above(branch)};
+    const auto [known, is_new] = slots.try_emplace({slot.feature, slot.nan_is_highest}, slots.size());
+    if (is_new) ordered.slots_.push_back(slot);
+    const bool equal_goes_up = branch.test == Test::kBelow || branch.test == Test::kAtLeast;
+    ordered.nodes_.push_back({key_of(branch.threshold) - (equal_goes_up ? 1 : 0),
+                              known->second * uint32_t{kLanes}, 2 * static_cast<uint32_t>(link)});
+  };
+  ordered.nodes_.reserve(2 * forest.branches.size() + forest.roots.size());
+  ordered.leaf_of_node_.reserve(ordered.nodes_.capacity());
+  for (const Forest::Branch& branch : forest.branches) {
+    add_node(branch.next[holds_above(branch) ? 0 : 1]);
+    add_node(branch.next[holds_above(branch) ? 1 : 0]);
+  }
+  const std::vector<int32_t> depths = depths_of(forest.branches);
+  for (const Forest::Link root : forest.roots) {
+    ordered.trees_.push_back({static_cast<uint32_t>(ordered.nodes_.size()), root < 0 ? 0 : depths[root]});
+    add_node(root);
+  }
+  return ordered;
+}
+
+void OrderedForest::make_keys(const double* rows, int64_t stride, int64_t count, int64_t* keys) const {
+  for (int64_t row = 0; row < count; ++row) {
+    const double* const features = rows + row * stride;
+    int64_t* key = keys + row / kLanes * kLanes * keys_per_row() + row % kLanes;
+    for (const Slot& slot : slots_) {
+      const double x = features[slot.feature];
+      *key = std::isnan(x) ? (slot.nan_is_highest ? kHighest : kLowest) : key_of(x);
+      key += kLanes;
+    }
+  }
+}
+
+template <int kKeyStep>
+void OrderedForest::walk(std::array<uint32_t, kLanes> at, int32_t depth, const int64_t* keys, int32_t* leaves) const {
+  // Most walks in a deep tree end early. In a shallow one, looking costs more than going on.
+  constexpr int32_t kFirstLook = 10;
+  constexpr int32_t kLookEvery = 2;
+  const Node* const nodes = nodes_.data();
+  for (int32_t steps = std::min(depth, kFirstLook); steps > 0; steps = std::min(depth, kLookEvery)) {
+    depth -= steps;
+    for (; steps > 0; --steps) {
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const Node& node = nodes[at[lane]];
+        at[lane] = node.first_child + (keys[size_t{node.key} + lane * kKeyStep] > node.threshold ? 1 : 0);
+      }
+    }
+    if (depth == 0) break;
+    int32_t all = 0;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kLanes; ++lane) all |= leaf_of_node_[at[lane]];
+    if (all >= 0) break;
+  }
+#pragma GCC unroll 8
+  for (int lane = 0; lane < kLanes; ++lane) leaves[lane] = leaf_of_node_[at[lane]];
+}
+
+void OrderedForest::descend_rows(int64_t tree, const int64_t* keys, int32_t* leaves) const {
+  std::array<uint32_t, kLanes> at{};
+  at.fill(trees_[tree].root);
+  walk<1>(at, trees_[tree].depth, keys, leaves);
+}
+
+void OrderedForest::descend_trees(int64_t first, const int64_t* keys, int32_t* leaves) const {
+  std::array<uint32_t, kLanes> at{};
+  int32_t depth = 0;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const Tree& tree = trees_[std::min(first + lane, std::ssize(trees_) - 1)];
+    at[lane] = tree.root;
+    depth = std::max(depth, tree.depth);
+  }
+  walk<0>(at, depth, keys, leaves);
+}
+
+}  // namespace tenon::core

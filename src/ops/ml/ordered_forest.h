@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ops/ml/forest.h"
+
+namespace tenon::core {
+
+/// A forest whose tests are all inequalities, in a form that is walked without branching. Features and
+/// thresholds become integer keys in the same order, so that every test is "key > threshold", and NaN becomes
+/// the lowest key or the highest. A leaf leads to itself.
+class OrderedForest {
+ public:
+  /// Rows that are walked side by side.
+  static constexpr int64_t kLanes = 8;
+
+  /// Unset if a test is not an inequality.
+  static std::optional<OrderedForest> from(const Forest& forest);
+
+  int64_t keys_per_row() const { return std::ssize(slots_); }
+
+  /// Makes the keys of `count` rows, in room for `count` rounded up to kLanes.
+  void make_keys(const double* rows, int64_t stride, int64_t count, int64_t* keys) const;
+
+  /// The leaves that kLanes rows reach in one tree. `keys` are those of the first, which is a multiple of kLanes.
+  void descend_rows(int64_t tree, const int64_t* keys, int32_t* leaves) const;
+
+  /// The leaves that one row reaches in kLanes trees from `first` on. Past the last tree, that one repeats.
+  void descend_trees(int64_t first, const int64_t* keys, int32_t* leaves) const;
+
+ private:
+  struct Slot {
+    int32_t feature;
+    bool nan_is_highest;
+  };
+
+  /// The children of a branch are neighbours.
+  struct Node {
+    int64_t threshold;
+    uint32_t key;  ///< Its place among a group's keys. A leaf has 0.
+    uint32_t first_child;
+  };
+
+  struct Tree {
+    uint32_t root;
+    int32_t depth;
+  };
+
+  template <int kKeyStep>
+  void walk(std::array<uint32_t, kLanes> at, int32_t depth, const int64_t* keys, int32_t* leaves) const;
+
+  std::vector<Slot> slots_;
+  std::vector<Node> nodes_;
+  std::vector<int32_t> leaf_of_node_;
+  std::vector<Tree> trees_;
+};
+
+}  // namespace tenon::core

@@ -1,0 +1,133 @@
+// A convolution becomes its channels-last form between two Transposes. The second then sinks through whatever
+// can work in either layout, until it meets the first of another convolution, and both go.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "graph/subgraph.h"
+#include "ops/convolution/conv.h"
+#include "ops/elementwise/activation.h"
+#include "ops/reduction/reduce.h"
+#include "passes/match.h"
+#include "passes/passes.h"
+
+namespace tenon::core {
+namespace {
+
+/// For each axis of ONNX's layout, its place when channels are last.
+constexpr std::array<int64_t, 4> kPlaces{0, 3, 1, 2};
+
+bool is_one_of(const Node& node, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) { return is(node, name); });
+}
+
+class LayoutChooser {
+ public:
+  explicit LayoutChooser(Graph& graph) : graph_(graph) {}
+
+  void visit(Node& node) {
+    if (node.outputs.empty() || node.outputs[0] == nullptr ) return;
+    if (std::any_of(node.outputs.begin() + 1, node.outputs.end(), [](const Edge* edge) { return edge != nullptr && edge->uses > 0; }))
+      return;
+    Builder builder(graph_, node.name);
+    if (Edge* const result = rewrite(builder, node)) graph_.replace(node, std::span(&result, 1));
+  }
+
+ private:
+  bool is_restored(const Edge* edge) const { return restored_from_.contains(edge); }
+
+  Edge* restored(Builder& builder, Edge* last) {
+    Edge* const first = builder.op("Transpose", {last}, {{"perm", Ints(kPlaces.begin(), kPlaces.end())}});
+    restored_from_[first] = last;
+    return first;
+  }
+
+  /// The edge has rank 4, or is a constant that broadcasts to that.
+  Edge* channels_last(Builder& builder, Edge* edge) {
+    if (is_restored(edge)) return restored_from_[edge];
+    const Tensor* const constant = edge->tensor();
+    if (constant != nullptr && constant->rank() < 4) {
+      Shape shape = Shape::filled(4 - constant->rank(), 1);
+      shape.append(constant->shape());
+      if (shape[2] * shape[3] == 1) return builder.constant(constant->view({1, 1, 1, shape[1]}));
+      edge = builder.constant(constant->view(shape));
+    }
+    return builder.op("Transpose", {edge}, {{"perm", Ints{0, 2, 3, 1}}});
+  }
+
+  Edge* convolution(Builder& builder, const Node& node) {
+    const Tensor* const weights = node.inputs[Conv::kWeights]->tensor();
+    Edge* const residual = node.input(Conv::kResidual);
+    if (weights == nullptr || weights->rank() != 4 || weights->size() == 0 || node.inputs[Conv::kX]->rank() != 4 ||
+        (residual != nullptr && residual->rank() != 4))
+      return nullptr;
+    const Conv& op = *node.as<Conv>();
+    if (op.groups() != 1 && (weights->dim(0) != op.groups() || weights->dim(1) != 1)) return nullptr;
+    Attributes attributes = node.attributes;
+    attributes.erase("activation_params");
+    write_fused_activation(op.activation(), attributes);
+    return restored(builder, builder.node(kTenonDomain, "ChannelsLastConv",
+                                          {channels_last(builder, node.inputs[Conv::kX]), node.inputs[Conv::kWeights], node.input(Conv::kBias),
+                                           residual != nullptr ? channels_last(builder, residual) : nullptr},
+                                          attributes)[0]);
+  }
+
+  Edge* mean(Builder& builder, const Node& node) {
+    const Reduce* const reduce = node.as<Reduce>();
+    if (reduce != nullptr && ((node.input(1) != nullptr && !node.inputs[1]->is_constant()) ||
+                              reduce->axes(KnownInputs(node).context()) != AxisSet(0b1100)))
+      return nullptr;
+    const bool keeps_axes = reduce == nullptr || reduce->keeps_axes();
+    Edge* const means = builder.op("ReduceMean", {restored_from_[node.inputs[0]], builder.ints({1, 2})}, {{"keepdims", int64_t{keeps_axes}}});
+    return keeps_axes ? restored(builder, means) : means;
+  }
+
+  Edge* quantization(Builder& builder, const Node& node) {
+    if (!is_restored(node.inputs[0]) || node.inputs[1]->rank() != 0) return nullptr;
+    std::vector<Edge*> inputs = node.inputs;
+    inputs[0] = restored_from_[inputs[0]];
+    return restored(builder, builder.op(node.op_type(), inputs, node.attributes));
+  }
+
+  Edge* rewrite(Builder& builder, const Node& node) {
+    if (is_one_of(node, {"QuantizeLinear", "DequantizeLinear"})) return quantization(builder, node);
+    if (node.outputs[0]->info.type != kFloat32) return nullptr;
+    if (node.as<Conv>() != nullptr) return convolution(builder, node);
+    const auto is_free = [&](const Edge* input) {
+      return is_restored(input) || (input != nullptr && input->tensor() != nullptr && input->rank() <= 4);
+    };
+    if (std::ranges::none_of(node.inputs, [&](const Edge* input) { return is_restored(input); })) return nullptr;
+    if (is_one_of(node, {"GlobalAveragePool", "ReduceMean"})) return is_restored(node.inputs[0]) ? mean(builder, node) : nullptr;
+    if (!std::ranges::all_of(node.inputs, is_free)) return nullptr;
+
+    Attributes attributes = node.attributes;
+    std::string_view domain = node.definition->signature.domain;
+    std::string_view op_type = node.op_type();
+    if (is(node, "MaxPool")) {
+      domain = kTenonDomain;
+      op_type = "ChannelsLastMaxPool";
+    } else if (is(node, "Concat") && std::ranges::all_of(node.inputs, [](const Edge* input) { return input->rank() == 4; })) {
+      attributes["axis"] = kPlaces.at(resolve_axis(NodeSpec(node.opset, 0, 0, node.attributes).integer("axis", 1), 4));
+    } else if (node.as<Activation>() == nullptr && !is_one_of(node, {"Add", "Sub", "Mul", "Div", "Max", "Min"})) {
+      return nullptr;
+    }
+    std::vector<Edge*> inputs;
+    for (Edge* input : node.inputs) inputs.push_back(channels_last(builder, input));
+    return restored(builder, builder.node(domain, op_type, inputs, attributes)[0]);
+  }
+
+  Graph& graph_;
+  std::unordered_map<const Edge*, Edge*> restored_from_;
+};
+
+}  // namespace
+
+void choose_layouts(Graph& graph) {
+  LayoutChooser chooser(graph);
+  graph.sweep([&](Node& node) {
+    for (const Subgraph* subgraph : subgraphs_of(node)) choose_layouts(subgraph->graph());
+    chooser.visit(node);
+  });
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,97 @@
+"""Prints the tables of docs/performance.md that compare whole models."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+
+from modelbench import speed, workloads
+from modelbench.workloads import Workload
+
+# For each probe: how often it runs, and for each of its figures a speed-up or, for memory, a ceiling.
+SERVICE = {"callers": (3, [1.3, 1.3]), "load minilm": (5, [2.0]), "load resnet50": (5, [2.0])}
+MEMORY_CEILINGS = [100, 400, 130, 8]
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---|" + "--:|" * (len(names) - 1))
+
+
+def figure(number: float) -> str:
+    return f"{number:.0f}" if number >= 100 else f"{number:#.3g}"
+
+
+def speed_up(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}" + ("" if ratio >= target else " missed")
+
+
+def compare_models(chosen: list[Workload], thread_counts: list[int], with_openvino: bool) -> None:
+    peers = ["ORT", "OpenVINO"] if with_openvino else ["ORT"]
+    print_head("Workload", "Threads", *(f"{name}, ms" for name in ["Tenon", *peers]), "Over ORT", "Target")
+    over_openvino: dict[int, list[float]] = {threads: [] for threads in thread_counts}
+    for workload in chosen:
+        for threads in thread_counts:
+            times = speed.measure(workload, threads, with_openvino)
+            cells = [figure(times[name]) if name in times else "" for name in ["Tenon", *peers]]
+            ratio = speed_up(times["ORT"] / times["Tenon"], workload.target)
+            print_row(workload.name, threads, *cells, ratio, f"{workload.target:.3g}")
+            if "OpenVINO" in times:
+                over_openvino[threads].append(times["OpenVINO"] / times["Tenon"])
+    for threads, ratios in over_openvino.items():
+        if ratios:
+            mean = speed_up(statistics.geometric_mean(ratios), 1)
+            print(f"\nOver OpenVINO on {threads} thread(s), as a geometric mean: {mean}")
+
+
+def probe(name: str, rounds: int) -> list[tuple[str, float, float]]:
+    """Each figure's name, and its median on Tenon and on ONNX Runtime."""
+
+    def once(engine: str) -> dict[str, float]:
+        command = [sys.executable, "-m", "modelbench.service", name, engine]
+        return dict(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
+
+    ours, theirs = zip(*((once("Tenon"), once("ORT")) for _ in range(rounds)), strict=True)
+    return [
+        (key, statistics.median(each[key] for each in ours), statistics.median(each[key] for each in theirs))
+        for key in ours[0]
+    ]
+
+
+def compare_services() -> None:
+    print_head("On 2 threads", "Tenon", "ORT", "Over ORT", "Target")
+    for name, (rounds, targets) in SERVICE.items():
+        for (key, ours, theirs), target in zip(probe(name, rounds), targets, strict=True):
+            print_row(key, figure(ours), figure(theirs), speed_up(theirs / ours, target), f"{target:.3g}")
+    print_head("MiniLM on 2 threads", "Tenon", "ORT", "Target")
+    for (key, ours, theirs), ceiling in zip(probe("memory", 1), MEMORY_CEILINGS, strict=True):
+        print_row(key, figure(ours) + ("" if ours <= ceiling else " missed"), figure(theirs), ceiling)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m modelbench", description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=["main", "others", "service"], default=["main", "others", "service"])
+    parser.add_argument("--only", nargs="+", default=[""], help="workloads with one of these in their model's name")
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--no-openvino", action="store_true")
+    arguments = parser.parse_args()
+
+    def chosen(rows: list[Workload]) -> list[Workload]:
+        return [row for row in rows if any(part in row.model for part in arguments.only)]
+
+    if "main" in arguments.tables:
+        compare_models(chosen(workloads.MAIN), arguments.threads, not arguments.no_openvino)
+    if "others" in arguments.tables:
+        compare_models(chosen(workloads.others()), arguments.threads[-1:], with_openvino=False)
+    if "service" in arguments.tables:
+        compare_services()
+
+
+if __name__ == "__main__":
+    main()

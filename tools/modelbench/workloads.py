@@ -1,0 +1,61 @@
+"""What is timed, and the speed-up over ONNX Runtime that each should reach."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelgen import catalog
+from modelgen.catalog import Feeds
+
+# No other model may be more than a tenth slower.
+OTHERS_TARGET = 1 / 1.1
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    model: str
+    feeds: Callable[[], Feeds]
+    target: float
+    on_openvino: bool = True
+
+
+def tokens(batch: int, length: int) -> Feeds:
+    ids = np.random.default_rng(0).integers(1000, 30_000, [batch, length])
+    return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+
+
+def sentences(name: str, model: str, batch: int, length: int, target: float) -> Workload:
+    return Workload(f"{name} {batch}x{length}", model, lambda: tokens(batch, length), target)
+
+
+def stored(name: str, model: str, index: int, target: float, on_openvino: bool = True) -> Workload:
+    return Workload(name, model, lambda: catalog.feeds_of(model)[index], target, on_openvino)
+
+
+MAIN = [
+    sentences("MiniLM", "minilm", 1, 16, 1.6),
+    sentences("MiniLM", "minilm", 1, 128, 1.3),
+    sentences("MiniLM", "minilm", 32, 128, 1.35),
+    sentences("MiniLM int8", "minilm_int8", 1, 16, 1.2),
+    sentences("MiniLM int8", "minilm_int8", 1, 128, 1.4),
+    stored("ResNet-50", "resnet50", 0, 1.1),
+    stored("MobileNetV2", "mobilenet_v2", 0, 1.2),
+    stored("LightGBM, 500 trees, 1,000 rows", "lightgbm_500", 2, 3, on_openvino=False),
+    stored("distilgpt2, a step", "distilgpt2", 1, 1.2),
+    stored("SmolLM2 4-bit, a step", "smollm2_4bit", 1, 1.2, on_openvino=False),
+    stored("ViT", "vit", 0, 1.2),
+    stored("Whisper-tiny encoder", "whisper_encoder", 0, 1.2),
+    stored("Silero VAD", "silero_vad", 0, 1.2, on_openvino=False),
+]
+
+
+def others() -> list[Workload]:
+    """Tabular models get their largest batch, so that the cost of a call from Python doesn't count."""
+    modules = catalog.modules_by_model(full=True)
+    names = [name for name in modules if name not in {each.model for each in MAIN}]
+    return [
+        stored(name, name, {"tabular": 2, "vision": 0}.get(modules[name], 1), OTHERS_TARGET, on_openvino=False)
+        for name in names
+    ]
