@@ -164,14 +164,14 @@ void for_output_rows(const core::Parallel& parallel, const ImageWindows& w, cons
 
 }  // namespace
 
-Filters::Method Filters::method_for(int64_t outputs, int64_t inputs, const WindowAxis& down, const WindowAxis& across) {
+bool Filters::suits_winograd(const WindowAxis& down, const WindowAxis& across) const {
   // With fewer channels the transforms take what the product saves. With more, images are small, and the time
   // goes into fetching the larger weights.
   constexpr int64_t kFewestChannels = 32;
   constexpr int64_t kMostPairs = 256 * 256;
   const auto suits = [](const WindowAxis& axis) { return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1; };
   const bool pays = std::min(inputs, outputs) >= kFewestChannels && inputs * outputs <= kMostPairs;
-  return pays && suits(down) && suits(across) ? Method::kWinograd : Method::kProduct;
+  return pays && suits(down) && suits(across);
 }
 
 int64_t Filters::packed_floats() const {

@@ -33,7 +33,7 @@ struct Filters {
   };
 
   /// It doesn't depend on the image or the batch, so neither do a pixel's bits.
-  static Method method_for(std::int64_t outputs, std::int64_t inputs, const WindowAxis& down, const WindowAxis& across);
+  bool suits_winograd(const WindowAxis& down, const WindowAxis& across) const;
 
   std::int64_t packed_floats() const;
   void pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights, float* target) const;

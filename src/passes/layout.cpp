@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "graph/subgraph.h"
+#include "ops/common/slices.h"
 #include "ops/convolution/conv.h"
 #include "ops/elementwise/activation.h"
 #include "ops/reduction/reduce.h"
@@ -15,7 +16,7 @@ namespace tenon::core {
 namespace {
 
 /// For each axis of ONNX's layout, its place when channels are last.
-constexpr std::array<int64_t, 4> kPlaces{0, 3, 1, 2};
+Ints places(int rank) { return rank == 3 ? Ints{0, 2, 1} : Ints{0, 3, 1, 2}; }
 
 bool is_one_of(const Node& node, std::initializer_list<std::string_view> names) {
   return std::ranges::any_of(names, [&](std::string_view name) { return is(node, name); });
@@ -37,29 +38,30 @@ class LayoutChooser {
   bool is_restored(const Edge* edge) const { return restored_from_.contains(edge); }
 
   Edge* restored(Builder& builder, Edge* last) {
-    Edge* const first = builder.op("Transpose", {last}, {{"perm", Ints(kPlaces.begin(), kPlaces.end())}});
+    Edge* const first = builder.op("Transpose", {last}, {{"perm", places(last->rank())}});
     restored_from_[first] = last;
     return first;
   }
 
-  /// The edge has rank 4, or is a constant that broadcasts to that.
-  Edge* channels_last(Builder& builder, Edge* edge) {
+  /// The edge has that rank, or is a constant that broadcasts to it.
+  Edge* channels_last(Builder& builder, Edge* edge, int rank) {
     if (is_restored(edge)) return restored_from_[edge];
-    const Tensor* const constant = edge->tensor();
-    if (constant != nullptr && constant->rank() < 4) {
-      Shape shape = Shape::filled(4 - constant->rank(), 1);
+    if (const Tensor* const constant = edge->tensor()) {
+      Shape shape = Shape::filled(rank - constant->rank(), 1);
       shape.append(constant->shape());
-      if (shape[2] * shape[3] == 1) return builder.constant(constant->view({1, 1, 1, shape[1]}));
+      if (constant->size() == shape[1])
+        return builder.constant(constant->view(resized(Shape::filled(rank, 1), rank - 1, shape[1])));
       edge = builder.constant(constant->view(shape));
     }
-    return builder.op("Transpose", {edge}, {{"perm", Ints{0, 2, 3, 1}}});
+    return builder.op("Transpose", {edge}, {{"perm", rank == 3 ? Ints{0, 2, 1} : Ints{0, 2, 3, 1}}});
   }
 
   Edge* convolution(Builder& builder, const Node& node) {
     const Tensor* const weights = node.inputs[Conv::kWeights]->tensor();
     Edge* const residual = node.input(Conv::kResidual);
-    if (weights == nullptr || weights->rank() != 4 || weights->size() == 0 || node.inputs[Conv::kX]->rank() != 4 ||
-        (residual != nullptr && residual->rank() != 4))
+    const int rank = node.inputs[Conv::kX]->rank();
+    if (weights == nullptr || (rank != 3 && rank != 4) || weights->rank() != rank || weights->size() == 0 ||
+        (residual != nullptr && residual->rank() != rank))
       return nullptr;
     const Conv& op = *node.as<Conv>();
     if (op.groups() != 1 && (weights->dim(0) != op.groups() || weights->dim(1) != 1)) return nullptr;
@@ -67,12 +69,13 @@ class LayoutChooser {
     attributes.erase("activation_params");
     write_fused_activation(op.activation(), attributes);
     return restored(builder, builder.node(kTenonDomain, "ChannelsLastConv",
-                                          {channels_last(builder, node.inputs[Conv::kX]), node.inputs[Conv::kWeights], node.input(Conv::kBias),
-                                           residual != nullptr ? channels_last(builder, residual) : nullptr},
+                                          {channels_last(builder, node.inputs[Conv::kX], rank), node.inputs[Conv::kWeights], node.input(Conv::kBias),
+                                           residual != nullptr ? channels_last(builder, residual, rank) : nullptr},
                                           attributes)[0]);
   }
 
   Edge* mean(Builder& builder, const Node& node) {
+    if (node.inputs[0]->rank() != 4) return nullptr;
     const Reduce* const reduce = node.as<Reduce>();
     if (reduce != nullptr && ((node.input(1) != nullptr && !node.inputs[1]->is_constant()) ||
                               reduce->axes(KnownInputs(node).context()) != AxisSet(0b1100)))
@@ -93,8 +96,10 @@ class LayoutChooser {
     if (is_one_of(node, {"QuantizeLinear", "DequantizeLinear"})) return quantization(builder, node);
     if (node.outputs[0]->info.type != kFloat32) return nullptr;
     if (node.as<Conv>() != nullptr) return convolution(builder, node);
+    const int rank = node.outputs[0]->rank();
     const auto is_free = [&](const Edge* input) {
-      return is_restored(input) || (input != nullptr && input->tensor() != nullptr && input->rank() <= 4);
+      if (is_restored(input)) return input->rank() == rank;
+      return input != nullptr && input->tensor() != nullptr && input->rank() <= rank;
     };
     if (std::ranges::none_of(node.inputs, [&](const Edge* input) { return is_restored(input); })) return nullptr;
     if (is_one_of(node, {"GlobalAveragePool", "ReduceMean"})) return is_restored(node.inputs[0]) ? mean(builder, node) : nullptr;
@@ -106,13 +111,13 @@ class LayoutChooser {
     if (is(node, "MaxPool")) {
       domain = kTenonDomain;
       op_type = "ChannelsLastMaxPool";
-    } else if (is(node, "Concat") && std::ranges::all_of(node.inputs, [](const Edge* input) { return input->rank() == 4; })) {
-      attributes["axis"] = kPlaces.at(resolve_axis(NodeSpec(node.opset, 0, 0, node.attributes).integer("axis", 1), 4));
+    } else if (is(node, "Concat") && std::ranges::all_of(node.inputs, [&](const Edge* input) { return input->rank() == rank; })) {
+      attributes["axis"] = places(rank).at(resolve_axis(NodeSpec(node.opset, 0, 0, node.attributes).integer("axis", 1), rank));
     } else if (node.as<Activation>() == nullptr && !is_one_of(node, {"Add", "Sub", "Mul", "Div", "Max", "Min"})) {
       return nullptr;
     }
     std::vector<Edge*> inputs;
-    for (Edge* input : node.inputs) inputs.push_back(channels_last(builder, input));
+    for (Edge* input : node.inputs) inputs.push_back(channels_last(builder, input, rank));
     return restored(builder, builder.node(domain, op_type, inputs, attributes)[0]);
   }
 

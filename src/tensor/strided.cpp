@@ -27,6 +27,23 @@ void copy_runs(const Parallel& parallel, const StridedWalk<2>& walk, const T* so
   });
 }
 
+/// target[row][column] = source[column][row]. The inner loop takes the longer side, as an image may have only
+/// three channels.
+template <typename T>
+void transpose_tile(const T* source, int64_t source_step, T* target, int64_t target_step, int64_t rows, int64_t columns) {
+  if (columns < rows) {
+    for (int64_t column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+      for (int64_t row = 0; row < rows; ++row) target[row * target_step + column] = source[row + column * source_step];
+    }
+    return;
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+    for (int64_t column = 0; column < columns; ++column) target[row * target_step + column] = source[row + column * source_step];
+  }
+}
+
 /// For a copy whose source is dense along `row_axis` and whose target is dense along the last axis. Square
 /// tiles use every cache line fully on both sides.
 template <typename T>
@@ -52,16 +69,8 @@ void copy_tiles(const Parallel& parallel, Shape shape, int row_axis, const T* so
         const T* const from = source + offsets[0] + band * steps[0];
         T* const to = target + offsets[1] + band * steps[1];
         const int64_t height = std::min(kTile, rows - offsets[2] - band * steps[2]);
-        for (int64_t left = 0; left < columns; left += kTile) {
-          const int64_t right = std::min(columns, left + kTile);
-          // The inner loop takes the longer side, as an image may have only three channels.
-          for (int64_t i = left; right - left < height && i < right; ++i) {
-            for (int64_t row = 0; row < height; ++row) to[row * target_step + i] = from[row + i * source_step];
-          }
-          for (int64_t row = 0; right - left >= height && row < height; ++row) {
-            for (int64_t i = left; i < right; ++i) to[row * target_step + i] = from[row + i * source_step];
-          }
-        }
+        for (int64_t left = 0; left < columns; left += kTile)
+          transpose_tile(from + left * source_step, source_step, to + left, target_step, height, std::min(kTile, columns - left));
       }
     });
   });

@@ -1,8 +1,9 @@
-// Convolution and pooling of images that are [batch, height, width, channels]. Only the layout pass makes these.
+// Convolution and pooling of images that are [batch, height, width, channels], or signals that have no height. Only the layout pass makes these.
 
 #include "kernels/channels_last.h"
 
 #include "graph/registry.h"
+#include "ops/common/slices.h"
 #include "ops/convolution/window.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
@@ -10,13 +11,21 @@
 namespace tenon::core {
 namespace {
 
-Dims as_channels_first(const Dims& shape) { return {shape[0], shape[3], shape[1], shape[2]}; }
-Dims as_channels_last(const Dims& shape) { return {shape[0], shape[2], shape[3], shape[1]}; }
+/// Throws unless the input has one spatial axis or two.
+Dims as_channels_first(const ShapeContext& context, int input) {
+  const Dims shape = context.shape(input);
+  require(shape.size() == 3 || shape.size() == 4, "input {} must have rank 3 or 4, got shape {}", input, shape);
+  return with_axis(shape.slice(0, shape.size() - 1), 1, shape.back());
+}
+
+Dims as_channels_last(const Dims& shape) { return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]); }
 
 kernels::ImageWindows windows_over(const Window& window, const Shape& kernel, const Tensor& x, Tensor& y) {
-  const WindowAxes axes = window.axes(x.shape().slice(1, 3), kernel);
-  return {x.dim(0), x.dim(3), axes[0], axes[1], x.data<float>(), y.data<float>()};
+  const WindowAxes axes = window.axes(x.shape().slice(1, x.rank() - 1), kernel);
+  return {x.dim(0), x.dim(-1), axes.size() == 2 ? axes[0] : WindowAxis(), axes.back(), x.data<float>(), y.data<float>()};
 }
+
+Shape kernel_of(const Tensor& weights) { return weights.shape().slice(2, weights.rank()); }
 
 /// As Tenon's Conv. The weights are constant and laid out as ONNX has them, in one group or one for each channel.
 class ChannelsLastConv final : public Operator {
@@ -26,20 +35,20 @@ class ChannelsLastConv final : public Operator {
 
   void infer(ShapeContext& context) const override {
     context.set_type(0, context.common_type({}, {kFloat32}));
-    context.set_shape(0, Dims::filled(4, Dim::unknown()));
+    context.set_shape(0, Dims::filled(context.shape(kX).size(), Dim::unknown()));
     const Dims shape = own_shape(context);
-    if (context.has_input(kBias)) context.require_shape(kBias, {shape[3]});
-    context.set_shape(0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual, 4)) : shape);
+    if (context.has_input(kBias)) context.require_shape(kBias, {shape.back()});
+    context.set_shape(0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual, shape.size())) : shape);
   }
 
   void pack(PackContext& context) override {
     using enum kernels::Filters::Method;
     const Tensor& given = *context.constant(kWeights);
-    window_.check(2, to_dims(given.shape().slice(2, 4)));
-    filters_ = {groups_ > 1 ? kDepthwise
-                            : kernels::Filters::method_for(given.dim(0), given.dim(1), window_.stated_axis(0, given.dim(2)),
-                                                           window_.stated_axis(1, given.dim(3))),
-                given.dim(0), given.dim(1), given.dim(2) * given.dim(3)};
+    const Shape kernel = kernel_of(given);
+    window_.check(kernel.size(), to_dims(kernel));
+    filters_ = {groups_ > 1 ? kDepthwise : kProduct, given.dim(0), given.dim(1), product(kernel, 0, kernel.size())};
+    if (groups_ == 1 && kernel.size() == 2 && filters_.suits_winograd(window_.stated_axis(0, kernel[0]), window_.stated_axis(1, kernel[1])))
+      filters_.method = kWinograd;
     packed_ = context.pack(kWeights, text("filters {}", static_cast<int>(filters_.method)), [&](const Tensor& weights) {
       Tensor packed = context.allocate(kFloat32, {filters_.packed_floats()});
       Workspace workspace(context.account());
@@ -58,7 +67,7 @@ class ChannelsLastConv final : public Operator {
     Tensor sums = is_fused ? y : context.temporary(kFloat32, shape);
     kernels::convolve_channels_last(
         context.parallel(), context.scratch(),
-        windows_over(window_, context.input(kWeights).shape().slice(2, 4), context.input(kX), sums), filters_,
+        windows_over(window_, kernel_of(context.input(kWeights)), context.input(kX), sums), filters_,
         {.column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
          .activation = is_fused ? activation_ : kernels::Unary(),
          .residual = is_fused && residual != nullptr ? residual->data<float>() : nullptr,
@@ -72,7 +81,7 @@ class ChannelsLastConv final : public Operator {
   enum Input : uint8_t { kX, kWeights, kBias, kResidual };
 
   Dims own_shape(const ShapeContext& context) const {
-    return as_channels_last(window_.convolution_shape(as_channels_first(context.shape(kX, 4)), context.shape(kWeights, 4), groups_));
+    return as_channels_last(window_.convolution_shape(as_channels_first(context, kX), context.shape(kWeights), groups_));
   }
 
   Window window_;
@@ -91,10 +100,11 @@ class ChannelsLastMaxPool final : public Operator {
 
   void infer(ShapeContext& context) const override {
     context.set_type(0, context.type(0, {kFloat32}));
-    const Dims x = context.shape(0, 4);
-    context.set_shape(0, {x[0], Dim::unknown(), Dim::unknown(), x[3]});
-    const Dims sizes = window_.output_sizes(x.slice(1, 3), to_dims(window_.kernel_shape()));
-    context.set_shape(0, {x[0], sizes[0], sizes[1], x[3]});
+    const Dims x = as_channels_first(context, 0);
+    context.set_shape(0, Dims::filled(x.size(), Dim::unknown()));
+    Dims shape = x.slice(0, 2);
+    shape.append(window_.output_sizes(spatial_sizes(x), to_dims(window_.kernel_shape())));
+    context.set_shape(0, as_channels_last(shape));
   }
 
   void run(RunContext& context) const override {
