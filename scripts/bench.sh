@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# Times Tenon against ONNX Runtime from Java. Arguments go to the benchmark.
+# Times Tenon against its peers: real models through the C interface, and then from Java.
 . "$(dirname "$0")/common.sh"
 
-scripts/setup.sh toolchain model
+scripts/setup.sh toolchain python model exporters openvino
 package_java :tenon-bench
+"$TENON_CACHE/exporters/bin/python" -m modelgen --full
+
+step "Models"
+PYTHONPATH=$PYTHONPATH:$TENON_OPENVINO python -m modelbench
+
+step "Java"
 java -Dtenon.drop.in="$PWD/build/release/lib/libonnxruntime.so.1" -cp 'bench/target/classes:bench/target/lib/*' dev.tenon.bench.Compare "$@"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever is missing of the named parts: toolchain, python, exporters, model, emulators, cuda.
+# Installs whatever is missing of the named parts: toolchain, python, exporters, openvino, model, emulators, cuda.
 . "$(dirname "$0")/common.sh"
 
 MODEL_URL=https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9
@@ -79,6 +79,11 @@ for part; do
       [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
       "$venv/bin/pip" install --quiet --requirement requirements.txt --requirement requirements-models.txt
       cat requirements*.txt >"$venv/requirements.txt"
+      ;;
+    openvino)
+      # Without its one dependency beyond NumPy, which reports its use over the network.
+      [[ -d $TENON_OPENVINO ]] ||
+        "$TENON_CACHE/venv/bin/pip" install --quiet --no-deps --target "$TENON_OPENVINO" "openvino==${TENON_OPENVINO##*-}"
       ;;
     model)
       install_packages curl ca-certificates

@@ -160,7 +160,8 @@ __device__ void attend(const Attention& a, int64_t item, int64_t head, int64_t f
 #pragma unroll
     for (int j = 0; j < kWidth; ++j) {
       const int64_t column = first_column + lane * kWidth + j;
-      if (y.has(4 * group + i, column)) y.at(4 * group + i, column) = a.zeroes_nan_rows && !(whole > 0) ? 0 : sums[i][j] / whole;
+      if (y.has(4 * group + i, column))
+        y.at(4 * group + i, column) = a.zeroes_nan_rows && !(whole > 0) ? 0 : sums[i][j] / whole;
     }
   }
 }

@@ -21,9 +21,10 @@ class BlockQuantizedMatrix final : public PanelSource {
 
   void pack(const Gemm& product, const PanelBounds& bounds, float* panel) const override;
 
- /// y = x B + bias, with the bits that a Gemm gives that row. No panel is written, and the codes are read in
+  /// y = x B + bias, with the bits that a Gemm gives that row. No panel is written, and the codes are read in
   /// order. The bias may be null.
-  void multiply_row(const core::Parallel& parallel, std::span<const float> x, const float* bias, float* y) const;
+  void multiply_row(const core::Parallel& parallel, std::span<const float> x, const float* bias,
+                    float* y) const;
 
  private:
   Layout layout_;

@@ -47,10 +47,11 @@ struct Pooling {
   HWY_INLINE Vec finish(Vec top, int64_t /*channel*/, int64_t /*lanes*/) const { return top; }
 };
 
-/// `Vectors` vectors of channels from `channel` on, the last of `count` lanes. `Side` is that of a square patch,
-/// or 0 for any.
+/// `Vectors` vectors of channels from `channel` on, the last of `count` lanes. `Side` is that of a square
+/// patch, or 0 for any.
 template <int Vectors, int Side, typename Fold>
-HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t channel, int64_t count, const Fold& fold, float* y) {
+HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t channel, int64_t count,
+                              const Fold& fold, float* y) {
   Vec states[Vectors];
 #pragma GCC unroll 4
   for (int v = 0; v < Vectors; ++v) states[v] = fold.start();
@@ -65,7 +66,8 @@ HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t
       const int64_t tap = patch.first_tap + row * w.across.kernel + column;
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v)
-        states[v] = fold.step(states[v], load_first(x + v * kLanes, v + 1 < Vectors ? kLanes : count), tap, channel + v * kLanes);
+        states[v] = fold.step(states[v], load_first(x + v * kLanes, v + 1 < Vectors ? kLanes : count), tap,
+                              channel + v * kLanes);
     }
   }
 #pragma GCC unroll 4
@@ -78,8 +80,10 @@ HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t
 template <int Side, typename Fold>
 HWY_INLINE void fold_patch(const ImageWindows& w, const Patch& patch, const Fold& fold, float* y) {
   int64_t channel = 0;
-  for (; channel + 4 * kLanes <= w.channels; channel += 4 * kLanes) fold_channels<4, Side>(w, patch, channel, kLanes, fold, y);
-  for (; channel + kLanes <= w.channels; channel += kLanes) fold_channels<1, Side>(w, patch, channel, kLanes, fold, y);
+  for (; channel + 4 * kLanes <= w.channels; channel += 4 * kLanes)
+    fold_channels<4, Side>(w, patch, channel, kLanes, fold, y);
+  for (; channel + kLanes <= w.channels; channel += kLanes)
+    fold_channels<1, Side>(w, patch, channel, kLanes, fold, y);
   if (channel < w.channels) fold_channels<1, 0>(w, patch, channel, w.channels - channel, fold, y);
 }
 
@@ -95,9 +99,12 @@ HWY_INLINE void fold_row(const ImageWindows& windows, int64_t index, const Fold&
   for (int64_t column = 0; column < w.across.output; ++column, y += w.channels) {
     const Interval columns = w.across.taps_inside(column);
     const bool is_empty = rows.size() == 0 || columns.size() == 0;
-    const Patch patch{is_empty ? nullptr : w.pixel(image, w.down.position(row, rows.begin), w.across.position(column, columns.begin)),
-                      rows.begin * w.across.kernel + columns.begin, rows.size(), columns.size()};
-    patch.rows == 3 && patch.columns == 3 ? fold_patch<3>(w, patch, fold, y) : fold_patch<0>(w, patch, fold, y);
+    const Patch patch{
+        is_empty ? nullptr
+                 : w.pixel(image, w.down.position(row, rows.begin), w.across.position(column, columns.begin)),
+        rows.begin * w.across.kernel + columns.begin, rows.size(), columns.size()};
+    patch.rows == 3 && patch.columns == 3 ? fold_patch<3>(w, patch, fold, y)
+                                          : fold_patch<0>(w, patch, fold, y);
   }
 }
 
@@ -118,12 +125,13 @@ void unfold_rows(const ImageWindows& windows, int64_t first, int64_t count, floa
     const Interval rows = w.down.taps_inside(row);
     for (; column < w.across.output && count > 0; ++column, --count, target += w.down.kernel * run) {
       const Interval columns = w.across.taps_inside(column);
-      if (rows.size() < w.down.kernel || columns.size() < w.across.kernel) std::fill_n(target, w.down.kernel * run, 0.0F);
+      if (rows.size() < w.down.kernel || columns.size() < w.across.kernel)
+        std::fill_n(target, w.down.kernel * run, 0.0F);
       const int64_t joined = w.across.dilation == 1 ? columns.size() : 1;
       for (int64_t down = rows.begin; down < rows.end; ++down) {
         for (int64_t across = columns.begin; across < columns.end; across += joined) {
-          std::copy_n(w.pixel(image, w.down.position(row, down), w.across.position(column, across)), joined * w.channels,
-                      target + down * run + across * w.channels);
+          std::copy_n(w.pixel(image, w.down.position(row, down), w.across.position(column, across)),
+                      joined * w.channels, target + down * run + across * w.channels);
         }
       }
     }
@@ -169,55 +177,65 @@ bool Filters::suits_winograd(const WindowAxis& down, const WindowAxis& across) c
   // goes into fetching the larger weights.
   constexpr int64_t kFewestChannels = 32;
   constexpr int64_t kMostPairs = 256 * 256;
-  const auto suits = [](const WindowAxis& axis) { return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1; };
+  const auto suits = [](const WindowAxis& axis) {
+    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
   const bool pays = std::min(inputs, outputs) >= kFewestChannels && inputs * outputs <= kMostPairs;
   return pays && suits(down) && suits(across);
 }
 
 int64_t Filters::packed_floats() const {
   if (method == Method::kDepthwise) return taps * core::round_up(outputs, tile_shape().lanes);
-  return method == Method::kWinograd ? kWinogradPoints * packed_size(inputs, outputs) : packed_size(taps * inputs, outputs);
+  return method == Method::kWinograd ? kWinogradPoints * packed_size(inputs, outputs)
+                                     : packed_size(taps * inputs, outputs);
 }
 
-void Filters::pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights, float* target) const {
+void Filters::pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights,
+                   float* target) const {
   const TileShape tile = tile_shape();
   if (method == Method::kDepthwise) {
     std::fill_n(target, packed_floats(), 0.0F);
-    for (int64_t at = 0; at < outputs * taps; ++at) target[at % taps * core::round_up(outputs, tile.lanes) + at / taps] = weights[at];
+    for (int64_t at = 0; at < outputs * taps; ++at)
+      target[at % taps * core::round_up(outputs, tile.lanes) + at / taps] = weights[at];
     return;
   }
   if (method == Method::kWinograd) return pack_winograd(parallel, workspace, *this, weights, target);
   // A window's row has all the channels of one tap before those of the next.
   const int64_t depth = taps * inputs;
-  parallel.for_ranges(core::divide_up(outputs, tile.columns), static_cast<double>(depth * tile.columns), [&](int64_t begin, int64_t end, int) {
-    for (int64_t column = begin * tile.columns; column < end * tile.columns; column += tile.columns) {
-      const int64_t columns = std::min(tile.columns, outputs - column);
-      for (int64_t tap = 0; tap < taps; ++tap) {
-        pack_panel({weights + column * depth + tap, taps, depth}, inputs, columns,
-                   target + column * depth + tap * inputs * core::round_up(columns, tile.lanes));
-      }
-    }
-  });
+  parallel.for_ranges(
+      core::divide_up(outputs, tile.columns), static_cast<double>(depth * tile.columns),
+      [&](int64_t begin, int64_t end, int) {
+        for (int64_t column = begin * tile.columns; column < end * tile.columns; column += tile.columns) {
+          const int64_t columns = std::min(tile.columns, outputs - column);
+          for (int64_t tap = 0; tap < taps; ++tap) {
+            pack_panel({weights + column * depth + tap, taps, depth}, inputs, columns,
+                       target + column * depth + tap * inputs * core::round_up(columns, tile.lanes));
+          }
+        }
+      });
 }
 
-void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& windows,
-                            const Filters& filters, const Epilogue& epilogue) {
-  if (filters.method == Filters::Method::kWinograd) return convolve_winograd(parallel, scratch, windows, filters, epilogue);
+void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scratch,
+                            const ImageWindows& windows, const Filters& filters, const Epilogue& epilogue) {
+  if (filters.method == Filters::Method::kWinograd)
+    return convolve_winograd(parallel, scratch, windows, filters, epilogue);
   const UnfoldedPixels unfolded(windows);
-  const Gemm product{.rows = windows.output_pixels(),
-                     .columns = filters.outputs,
-                     .depth = filters.taps * filters.inputs,
-                     .a = {windows.x, windows.channels},
-                     .a_source = is_pointwise(windows.down) && is_pointwise(windows.across) ? nullptr : &unfolded,
-                     .packed_b = filters.packed,
-                     .c = windows.y,
-                     .c_stride = filters.outputs,
-                     .epilogue = epilogue};
+  const Gemm product{
+      .rows = windows.output_pixels(),
+      .columns = filters.outputs,
+      .depth = filters.taps * filters.inputs,
+      .a = {windows.x, windows.channels},
+      .a_source = is_pointwise(windows.down) && is_pointwise(windows.across) ? nullptr : &unfolded,
+      .packed_b = filters.packed,
+      .c = windows.y,
+      .c_stride = filters.outputs,
+      .epilogue = epilogue};
   if (filters.method == Filters::Method::kProduct) return gemm(parallel, scratch, product);
   const std::optional<TileEpilogue> last = epilogue.residual == nullptr ? in_tiles(epilogue) : std::nullopt;
   for_output_rows(parallel, windows, [&](int64_t index) {
     TENON_DISPATCH(filter_row)(windows, index, filters.packed, last.value_or(TileEpilogue()));
-    if (!last) finish_block(product, index * windows.across.output, windows.across.output, 0, filters.outputs);
+    if (!last)
+      finish_block(product, index * windows.across.output, windows.across.output, 0, filters.outputs);
   });
 }
 

@@ -36,7 +36,8 @@ struct Filters {
   bool suits_winograd(const WindowAxis& down, const WindowAxis& across) const;
 
   std::int64_t packed_floats() const;
-  void pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights, float* target) const;
+  void pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights,
+            float* target) const;
 
   Method method = Method::kProduct;
   std::int64_t outputs = 0;
@@ -46,8 +47,8 @@ struct Filters {
 };
 
 /// The epilogue's columns are the output's channels.
-void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& windows,
-                            const Filters& filters, const Epilogue& epilogue);
+void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scratch,
+                            const ImageWindows& windows, const Filters& filters, const Epilogue& epilogue);
 
 /// NaN wins, and a window that is all padding gives minus infinity.
 void max_pool_channels_last(const core::Parallel& parallel, const ImageWindows& windows);

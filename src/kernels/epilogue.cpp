@@ -47,7 +47,9 @@ std::optional<TileEpilogue> in_tiles(const Epilogue& steps) {
   if (steps.scale != 1 || steps.row_bias != nullptr || (function.kind != kIdentity && !clamps) ||
       (clamps && steps.residual != nullptr && !steps.adds_residual_first))
     return std::nullopt;
-  return TileEpilogue{.bias = steps.column_bias, .residual = steps.residual, .clamps = clamps,
+  return TileEpilogue{.bias = steps.column_bias,
+                      .residual = steps.residual,
+                      .clamps = clamps,
                       .low = function.kind == kClip ? function.alpha : 0,
                       .high = function.kind == kClip ? function.beta : INFINITY};
 }

@@ -38,16 +38,14 @@ struct Range {
   int64_t end;
 };
 
-
-
 int64_t row_block(const Gemm& product, const TileShape& tile) {
   if (product.packed_b == nullptr) return round_up(even_piece(product.rows, kMostRowsPerPacking), tile.rows);
   const int64_t fitting = kRowBlockFloats / std::max<int64_t>(product.depth, 1);
   return round_up(even_piece(product.rows, std::clamp(fitting, 4 * tile.rows, kMostBlockRows)), tile.rows);
 }
 
-/// Computes a block of C. `scratch` takes the block's rows of an A that is computed, or else each stretch of a
-/// panel of a B that is not packed.
+/// Computes a block of C. `scratch` takes the block's rows of an A that is computed, or else each stretch of
+/// a panel of a B that is not packed.
 void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Range columns, float* scratch) {
   const int64_t depth_step = depth_block(product.depth);
   MatrixView a{scratch, product.depth};
@@ -88,7 +86,8 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
       multiply_panel(part);
     } while (k < product.depth);
   }
-  if (!last_steps) finish_block(product, rows.begin, rows.end - rows.begin, columns.begin, columns.end - columns.begin);
+  if (!last_steps)
+    finish_block(product, rows.begin, rows.end - rows.begin, columns.begin, columns.end - columns.begin);
 }
 
 }  // namespace
@@ -144,7 +143,9 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
   groups = std::min(panels, std::max(groups, divide_up(panels, divide_up(kMostTaskWork, panel_work))));
   const int64_t tasks = count * row_blocks * groups;
 
-  const int64_t scratch_floats = first.a_source != nullptr ? row_step * first.depth : first.packed_b != nullptr ? 0 : depth_block(first.depth) * tile.columns;
+  const int64_t scratch_floats = first.a_source != nullptr   ? row_step * first.depth
+                                 : first.packed_b != nullptr ? 0
+                                                             : depth_block(first.depth) * tile.columns;
   float* const lane_scratch =
       scratch_floats == 0 ? nullptr
                           : scratch.take<float>(std::min<int64_t>(lanes, tasks) * scratch_floats).data();

@@ -54,7 +54,7 @@ struct Gemm {
   std::int64_t columns = 0;
   std::int64_t depth = 0;
   MatrixView a;
-  const RowSource* a_source = nullptr;  ///< If set, it gives A. B must then be packed.
+  const RowSource* a_source = nullptr;    ///< If set, it gives A. B must then be packed.
   MatrixView b;                           ///< Not read if `packed_b` is set.
   const float* packed_b = nullptr;        ///< From pack_matrix.
   const PanelSource* b_source = nullptr;  ///< If set, it gives B, and `b` is its to interpret.

@@ -1,7 +1,8 @@
 // Both operands are packed with four consecutive depths in each 32-bit word, A as unsigned bytes and B as
 // signed ones, which is what x86's dot-product instruction takes. Flipping the top bit converts a byte, and
 // its zero point moves with it. After the words of each row or column comes its sum, for the zero points.
-// AVX2's only exact product is of 16-bit pairs, so there a word of A has two depths, and B is widened as it is read.
+// AVX2's only exact product is of 16-bit pairs, so there a word of A has two depths, and B is widened as it
+// is read.
 
 #include "kernels/integer_gemm.h"
 
@@ -105,21 +106,25 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
   }
 
   const int64_t columns = std::min(kWidth, product.columns - tile.column);
-  // Integers are stored as the bits of floats, so that both kinds of result share the handling of a last vector.
+  // Integers are stored as the bits of floats, so that both kinds of result share the handling of a last
+  // vector.
   float* const c = product.c != nullptr ? reinterpret_cast<float*>(product.c) : product.scaled.c;
 #pragma GCC unroll 6
   for (int row = 0; row < Rows; ++row) {
     const int64_t index = tile.row + row;
     const int32_t zero_point = product.a_zero_points[index] + (product.a.is_signed ? 128 : 0);
-    const auto centred_sum = static_cast<int32_t>(a_rows[row * (words + 1) + words] - product.depth * zero_point);
+    const auto centred_sum =
+        static_cast<int32_t>(a_rows[row * (words + 1) + words] - product.depth * zero_point);
     float* const target = c + index * product.columns + tile.column;
     std::array<float, kWidth> partial;  // NOLINT(*-member-init): written before it is read
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
-      const Words correction = hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + v * kLanes) +
-                               hn::Set(kWords, centred_sum) * hn::LoadU(kWords, tile.b_zero_points + v * kLanes);
+      const Words correction =
+          hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + v * kLanes) +
+          hn::Set(kWords, centred_sum) * hn::LoadU(kWords, tile.b_zero_points + v * kLanes);
       const Words exact = sums[row][v] - correction + hn::Set(kWords, product.row_biases[index]);
-      store(tile.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(tile.scales + v * kLanes) : hn::BitCast(kFloats, exact),
+      store(tile.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(tile.scales + v * kLanes)
+                                   : hn::BitCast(kFloats, exact),
             (columns == kWidth ? target : partial.data()) + v * kLanes);
     }
     if (columns < kWidth) std::memcpy(target, partial.data(), columns * sizeof(float));
@@ -173,7 +178,8 @@ void pack_integer_panel(ByteMatrix b, int64_t depth, int64_t columns, int32_t* p
 }
 
 int64_t size_of_packed(int64_t depth, int64_t columns) {
-  return core::checked_multiply(core::divide_up(depth, kGroup) * kGroupWords + kWidth, core::divide_up(columns, kWidth));
+  return core::checked_multiply(core::divide_up(depth, kGroup) * kGroupWords + kWidth,
+                                core::divide_up(columns, kWidth));
 }
 
 void pack_integer_panels(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int64_t columns,
@@ -213,41 +219,48 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
 
   const std::span<const float> given = product.scaled.scales;
   const std::span<float> scales = scratch.take<float>(given.empty() ? 0 : std::ssize(b_zero_points));
-  for (size_t column = 0; column < scales.size(); ++column) scales[column] = given[std::min(column, given.size() - 1)];
+  for (size_t column = 0; column < scales.size(); ++column)
+    scales[column] = given[std::min(column, given.size() - 1)];
 
   auto tiles = integer_tiles<false>(std::make_integer_sequence<int, kRows>());
 #if HWY_TARGET == HWY_AVX3
-  if (__builtin_cpu_supports("avx512vnni")) tiles = integer_tiles<true>(std::make_integer_sequence<int, kRows>());
+  if (__builtin_cpu_supports("avx512vnni"))
+    tiles = integer_tiles<true>(std::make_integer_sequence<int, kRows>());
 #endif
   // A block's rows stay in the second-level cache while the panels stream past.
   constexpr int64_t kBlockWords = 48 * 1024;
   const int64_t block_rows = std::clamp<int64_t>(kBlockWords / row_words / kRows, 4, 32) * kRows;
   const int64_t panels = core::divide_up(product.columns, kWidth);
   const int64_t panel_words = size_of_packed(product.depth, 1);
-  const double nanoseconds = 0.01 * static_cast<double>(std::min(block_rows, product.rows) * kWidth * (row_words + 8));
+  const double nanoseconds =
+      0.02 * static_cast<double>(std::min(block_rows, product.rows) * kWidth * (row_words + 8));
   const Gemm floats{.c = product.scaled.c, .c_stride = product.columns, .epilogue = product.scaled.epilogue};
-  parallel.for_ranges(core::divide_up(product.rows, block_rows) * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t column = task % panels * kWidth;
-      const int64_t first = task / panels * block_rows;
-      const int64_t last = std::min(first + block_rows, product.rows);
-      for (int64_t row = first; row < last; row += kRows) {
-        tiles[std::min<int64_t>(kRows, last - row) - 1](
-            product, {a + row * row_words, b + task % panels * panel_words, &b_zero_points[column],
-                      scales.empty() ? nullptr : &scales[column], row, column});
-      }
-      if (floats.c != nullptr) finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
-    }
-  });
+  parallel.for_ranges(
+      core::divide_up(product.rows, block_rows) * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
+        for (int64_t task = begin; task < end; ++task) {
+          const int64_t column = task % panels * kWidth;
+          const int64_t first = task / panels * block_rows;
+          const int64_t last = std::min(first + block_rows, product.rows);
+          for (int64_t row = first; row < last; row += kRows) {
+            tiles[std::min<int64_t>(kRows, last - row) - 1](
+                product, {a + row * row_words, b + task % panels * panel_words, &b_zero_points[column],
+                          scales.empty() ? nullptr : &scales[column], row, column});
+          }
+          if (floats.c != nullptr)
+            finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
+        }
+      });
 }
 
-void quantize_floats(const float* x, int64_t count, float scale, float zero_point, float low, float high, uint8_t* y) {
+void quantize_floats(const float* x, int64_t count, float scale, float zero_point, float low, float high,
+                     uint8_t* y) {
   const hn::Rebind<uint8_t, decltype(kFloats)> bytes;
   for_vectors(count, [=](int64_t at, int64_t lanes) HWY_ATTR {
     const Vec whole = hn::Round(load_first(x + at, lanes) / splat(scale)) + splat(zero_point);
     const Vec held = hn::Min(hn::IfThenElse(whole > splat(low), whole, splat(low)), splat(high));
     std::array<uint8_t, kLanes> partial;  // NOLINT(*-member-init): written before it is read
-    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(kWords, held) & hn::Set(kWords, 0xFF)), bytes, lanes == kLanes ? y + at : partial.data());
+    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(kWords, held) & hn::Set(kWords, 0xFF)), bytes,
+               lanes == kLanes ? y + at : partial.data());
     if (lanes < kLanes) std::copy_n(partial.data(), lanes, y + at);
   });
 }
@@ -267,7 +280,8 @@ void pack_bytes(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int
   TENON_DISPATCH(pack_integer_panels)(parallel, b, depth, columns, packed);
 }
 
-void quantize_bytes(const float* x, int64_t count, float scale, float zero_point, float low, float high, uint8_t* y) {
+void quantize_bytes(const float* x, int64_t count, float scale, float zero_point, float low, float high,
+                    uint8_t* y) {
   TENON_DISPATCH(quantize_floats)(x, count, scale, zero_point, low, high, y);
 }
 

@@ -53,7 +53,8 @@ void pack_bytes(const core::Parallel& parallel, ByteMatrix b, std::int64_t depth
                 std::int32_t* packed);
 
 /// round(x / scale) + zero_point, held from `low` to `high`, as the low byte of each. NaN becomes `low`.
-void quantize_bytes(const float* x, std::int64_t count, float scale, float zero_point, float low, float high, std::uint8_t* y);
+void quantize_bytes(const float* x, std::int64_t count, float scale, float zero_point, float low, float high,
+                    std::uint8_t* y);
 
 void integer_gemm(const core::Parallel& parallel, core::Workspace& workspace, const IntegerGemm& product);
 

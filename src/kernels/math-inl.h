@@ -20,7 +20,8 @@ HWY_INLINE Vec polynomial(Vec x, float highest, Coefficients... rest) {
   return sum;
 }
 
-// A NaN stays. On x86, Min and Max give their second operand unless the first wins, which does that in one step.
+// A NaN stays. On x86, Min and Max give their second operand unless the first wins, which does that in one
+// step.
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 HWY_INLINE Vec at_least(Vec x, float low) { return hn::Max(splat(low), x); }
 HWY_INLINE Vec at_most(Vec x, float high) { return hn::Min(splat(high), x); }

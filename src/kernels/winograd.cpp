@@ -42,7 +42,8 @@ template <typename In, typename Out>
 HWY_INLINE void evaluate_image(const In& in, const Out& out) {
   const Vec d[kPoints] = {in(0), in(1), in(2), in(3), in(4), in(5)};
   const auto at_an_end = [&](int first) HWY_ATTR {
-    return hn::MulAdd(splat(kA2 * kB2), d[first], hn::NegMulAdd(splat(kA2 + kB2), d[first + 2], d[first + 4]));
+    return hn::MulAdd(splat(kA2 * kB2), d[first],
+                      hn::NegMulAdd(splat(kA2 + kB2), d[first + 2], d[first + 4]));
   };
   const auto at_both_signs = [&](int index, float point, float other_squared) HWY_ATTR {
     const Vec even = hn::NegMulAdd(splat(other_squared), d[2], d[4]);
@@ -73,18 +74,22 @@ template <int kFrom, int kTo, typename Line, typename In, typename Out>
 HWY_INLINE HWY_FLATTEN void transform(const Line& line, const In& in, const Out& out) {
   Vec half[kTo][kFrom];
   for (int column = 0; column < kFrom; ++column)
-    line([&](int row) HWY_ATTR { return in(row, column); }, [&](int row, Vec value) HWY_ATTR { half[row][column] = value; });
+    line([&](int row) HWY_ATTR { return in(row, column); },
+         [&](int row, Vec value) HWY_ATTR { half[row][column] = value; });
   for (int row = 0; row < kTo; ++row)
-    line([&](int column) HWY_ATTR { return half[row][column]; }, [&](int column, Vec value) HWY_ATTR { out(row, column, value); });
+    line([&](int column) HWY_ATTR { return half[row][column]; },
+         [&](int column, Vec value) HWY_ATTR { out(row, column, value); });
 }
 
 /// `panel` is a panel of all the taps of each input. The points' panels are `point_floats` apart.
-void transform_filters(const float* panel, int64_t inputs, int64_t width, float* target, int64_t point_floats) {
+void transform_filters(const float* panel, int64_t inputs, int64_t width, float* target,
+                       int64_t point_floats) {
   for (int64_t input = 0; input < inputs; ++input) {
     for (int64_t lane = 0; lane < width; lane += kLanes) {
       transform<3, kPoints>(
           [](const auto& in, const auto& out) HWY_ATTR { evaluate_filter(in, out); },
-          [&](int row, int column) HWY_ATTR { return load(panel + (input * 9 + row * 3 + column) * width + lane); },
+          [&](int row, int column)
+              HWY_ATTR { return load(panel + (input * 9 + row * 3 + column) * width + lane); },
           [&](int row, int column, Vec value) HWY_ATTR {
             store(value, target + (row * kPoints + column) * point_floats + input * width + lane);
           });
@@ -106,7 +111,8 @@ struct Corner {
 };
 
 /// `target` has room for whole vectors.
-void transform_input(const ImageWindows& w, int64_t tile, const float* zeros, float* target, int64_t point_floats) {
+void transform_input(const ImageWindows& w, int64_t tile, const float* zeros, float* target,
+                     int64_t point_floats) {
   const Corner corner(w, tile);
   const float* pixels[kPoints][kPoints];
   for (int down = 0; down < kPoints; ++down) {
@@ -121,11 +127,13 @@ void transform_input(const ImageWindows& w, int64_t tile, const float* zeros, fl
     transform<kPoints, kPoints>(
         [](const auto& in, const auto& out) HWY_ATTR { evaluate_image(in, out); },
         [&](int row, int column) HWY_ATTR { return load_first(pixels[row][column] + at, count); },
-        [=](int row, int column, Vec value) HWY_ATTR { store(value, target + (row * kPoints + column) * point_floats + at); });
+        [=](int row, int column, Vec value)
+            HWY_ATTR { store(value, target + (row * kPoints + column) * point_floats + at); });
   });
 }
 
-void transform_output(const ImageWindows& w, const Gemm& whole, int64_t tile, const float* sums, int64_t point_floats) {
+void transform_output(const ImageWindows& w, const Gemm& whole, int64_t tile, const float* sums,
+                      int64_t point_floats) {
   const Corner corner(w, tile);
   const int64_t rows = std::min<int64_t>(kSide, w.down.output - corner.row);
   const int64_t columns = std::min<int64_t>(kSide, w.across.output - corner.column);
@@ -134,12 +142,14 @@ void transform_output(const ImageWindows& w, const Gemm& whole, int64_t tile, co
   const int64_t channels = whole.columns;
   float* const y = w.y + first * channels;
   for_vectors(channels, [=](int64_t at, int64_t count) HWY_ATTR {
-    transform<kPoints, kSide>(
-        [](const auto& in, const auto& out) HWY_ATTR { interpolate(in, out); },
-        [=](int row, int column) HWY_ATTR { return load_first(sums + (row * kPoints + column) * point_floats + at, count); },
-        [=](int row, int column, Vec value) HWY_ATTR {
-          if (row < rows && column < columns) store_first(value, y + (row * width + column) * channels + at, count);
-        });
+    transform<kPoints, kSide>([](const auto& in, const auto& out) HWY_ATTR { interpolate(in, out); },
+                              [=](int row, int column) HWY_ATTR {
+                                return load_first(sums + (row * kPoints + column) * point_floats + at, count);
+                              },
+                              [=](int row, int column, Vec value) HWY_ATTR {
+                                if (row < rows && column < columns)
+                                  store_first(value, y + (row * width + column) * channels + at, count);
+                              });
   });
   for (int64_t row = 0; row < rows; ++row) finish_block(whole, first + row * width, columns, 0, channels);
 }
@@ -161,7 +171,8 @@ void pack_winograd(const core::Parallel& parallel, core::Workspace& workspace, c
     const int64_t columns = std::min(tile.columns, filters.outputs - column);
     float* const panel = panels + lane * depth * tile.columns;
     pack_panel({weights + column * depth, 1, depth}, depth, columns, panel);
-    TENON_DISPATCH(transform_filters)(panel, filters.inputs, core::round_up(columns, tile.lanes), target + column * filters.inputs,
+    TENON_DISPATCH(transform_filters)(panel, filters.inputs, core::round_up(columns, tile.lanes),
+                                      target + column * filters.inputs,
                                       packed_size(filters.inputs, filters.outputs));
   });
 }
@@ -171,7 +182,8 @@ void convolve_winograd(const core::Parallel& parallel, core::Scratch& scratch, c
   // Enough tiles at a time to repay fetching the weights, and few enough to stay in the cache.
   constexpr int64_t kTilesPerLane = 30;
   constexpr int64_t kCacheLineFloats = 16;
-  const int64_t tiles = windows.batch * core::divide_up(windows.down.output, 4) * core::divide_up(windows.across.output, 4);
+  const int64_t tiles =
+      windows.batch * core::divide_up(windows.down.output, 4) * core::divide_up(windows.across.output, 4);
   const int64_t step = core::divide_up(tiles, core::divide_up(tiles, kTilesPerLane * parallel.lanes()));
   const int64_t inputs = core::round_up(filters.inputs, kCacheLineFloats);
   const int64_t outputs = core::round_up(filters.outputs, kCacheLineFloats);
@@ -182,7 +194,8 @@ void convolve_winograd(const core::Parallel& parallel, core::Scratch& scratch, c
   float* const sums = scratch.take<float>(kWinogradPoints * output_floats).data();
   const std::span<float> zeros = scratch.take<float>(inputs);
   std::ranges::fill(zeros, 0.0F);
-  const Gemm whole{.columns = filters.outputs, .c = windows.y, .c_stride = filters.outputs, .epilogue = epilogue};
+  const Gemm whole{
+      .columns = filters.outputs, .c = windows.y, .c_stride = filters.outputs, .epilogue = epilogue};
 
   for (int64_t first = 0; first < tiles; first += step) {
     const int64_t count = std::min(step, tiles - first);

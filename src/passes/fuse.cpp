@@ -17,8 +17,9 @@ Edge* fuse_transpose(Builder& builder, const Node& node);
 
 namespace {
 
-constexpr std::array kFusions = {fuse_transpose, fuse_reshape,   fuse_gelu,   fuse_swish,      fuse_softmax, fuse_layer_normalization,
-    fuse_attention, fuse_linear, fuse_convolution};
+constexpr std::array kFusions = {fuse_transpose, fuse_reshape, fuse_gelu,
+                                 fuse_swish,     fuse_softmax, fuse_layer_normalization,
+                                 fuse_attention, fuse_linear,  fuse_convolution};
 
 /// A pattern that asks for more than is known of a shape doesn't match.
 Edge* attempt(Fusion fusion, Builder& builder, const Node& node) {

@@ -64,7 +64,8 @@ const Node* match_guarded_softmax(const Edge* edge) {
   if (guard == nullptr) return nullptr;
   const Edge* const weights = guard->inputs[2];
   const Node* const test = only_made_by(guard->inputs[0], "IsNaN");
-  const bool matches = test != nullptr && test->inputs[0] == weights && weights->uses == 2 && is_scalar(guard->inputs[1], 0, weights);
+  const bool matches = test != nullptr && test->inputs[0] == weights && weights->uses == 2 &&
+                       is_scalar(guard->inputs[1], 0, weights);
   return matches ? made_by(weights, "Softmax") : nullptr;
 }
 

@@ -14,12 +14,14 @@ Edge* times(const Edge* edge, double factor) {
 }
 
 bool is_cube(const Edge* edge, const Edge* x) {
-  if (const Node* const power = made_by(edge, "Pow")) return power->inputs[0] == x && is_scalar(power->inputs[1], 3, x);
+  if (const Node* const power = made_by(edge, "Pow"))
+    return power->inputs[0] == x && is_scalar(power->inputs[1], 3, x);
   const Node* const product = made_by(edge, "Mul");
   return product != nullptr && std::ranges::any_of(either_order(*product), [&](Operands operands) {
-    const Node* const square = made_by(operands.first, "Mul");
-    return operands.second == x && square != nullptr && square->inputs[0] == x && square->inputs[1] == x;
-  });
+           const Node* const square = made_by(operands.first, "Mul");
+           return operands.second == x && square != nullptr && square->inputs[0] == x &&
+                  square->inputs[1] == x;
+         });
 }
 
 /// x, if the edge is sqrt(2 / pi) (x + 0.044715 x^3).
@@ -43,7 +45,8 @@ Gate match_gate(const Edge* edge) {
   if (sum == nullptr) return {};
   for (const auto [term, one] : either_order(*sum)) {
     if (!is_scalar(one, 1, term)) continue;
-    if (const Node* const erf = only_made_by(term, "Erf")) return {times(erf->inputs[0], 1 / std::numbers::sqrt2)};
+    if (const Node* const erf = only_made_by(term, "Erf"))
+      return {times(erf->inputs[0], 1 / std::numbers::sqrt2)};
     if (const Node* const tanh = only_made_by(term, "Tanh")) return {match_cubic(tanh->inputs[0]), "tanh"};
   }
   return {};

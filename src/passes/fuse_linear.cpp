@@ -58,16 +58,20 @@ Edge* integer_linear(Builder& builder, const Node& scaling) {
     const Node* const product = cast != nullptr ? only_made_by(cast->inputs[0], "MatMulInteger") : nullptr;
     const Tensor* const weights = product != nullptr ? product->inputs[1]->tensor() : nullptr;
     if (weights == nullptr || weights->rank() != 2) continue;
-    if (!is_one_or(scale, weights->dim(1)) || !is_one_or(product->input(2), 1) || !is_one_or(product->input(3), weights->dim(1))) continue;
+    if (!is_one_or(scale, weights->dim(1)) || !is_one_or(product->input(2), 1) ||
+        !is_one_or(product->input(3), weights->dim(1)))
+      continue;
     return builder.node(kTenonDomain, "IntegerLinear",
-                        {product->inputs[0], product->inputs[1], nullptr, nullptr, scale, product->input(2), product->input(3)})[0];
+                        {product->inputs[0], product->inputs[1], nullptr, nullptr, scale, product->input(2),
+                         product->input(3)})[0];
   }
   return nullptr;
 }
 
 }  // namespace
 
-/// A product with a constant matrix becomes a Linear or an IntegerLinear, which then absorbs a bias, an activation and a residual.
+/// A product with a constant matrix becomes a Linear or an IntegerLinear, which then absorbs a bias, an
+/// activation and a residual.
 Edge* fuse_linear(Builder& builder, const Node& node) {
   if (node.outputs[0]->info.type != kFloat32) return nullptr;
   if (is(node, "MatMul") && node.inputs[1]->is_constant() && node.inputs[1]->rank() == 2)

@@ -16,7 +16,8 @@ std::optional<Dims> target_of(const Node& reshape) {
 Edge* fuse_transpose(Builder& builder, const Node& node) {
   const Node* const swap = is(node, "Reshape") ? only_made_by(node.inputs[0], "Transpose") : nullptr;
   const Node* const flatten = swap != nullptr ? only_made_by(swap->inputs[0], "Reshape") : nullptr;
-  if (flatten == nullptr || swap->inputs[0]->rank() != 3 || swap->as<Transpose>()->order(3) != Shape{0, 2, 1}) return nullptr;
+  if (flatten == nullptr || swap->inputs[0]->rank() != 3 || swap->as<Transpose>()->order(3) != Shape{0, 2, 1})
+    return nullptr;
   const int rank = flatten->inputs[0]->rank();
   const std::optional<Dims> flat = target_of(*flatten);
   const std::optional<Dims> restored = target_of(node);

@@ -27,8 +27,9 @@ class LayoutChooser {
   explicit LayoutChooser(Graph& graph) : graph_(graph) {}
 
   void visit(Node& node) {
-    if (node.outputs.empty() || node.outputs[0] == nullptr ) return;
-    if (std::any_of(node.outputs.begin() + 1, node.outputs.end(), [](const Edge* edge) { return edge != nullptr && edge->uses > 0; }))
+    if (node.outputs.empty() || node.outputs[0] == nullptr) return;
+    if (std::any_of(node.outputs.begin() + 1, node.outputs.end(),
+                    [](const Edge* edge) { return edge != nullptr && edge->uses > 0; }))
       return;
     Builder builder(graph_, node.name);
     if (Edge* const result = rewrite(builder, node)) graph_.replace(node, std::span(&result, 1));
@@ -68,10 +69,12 @@ class LayoutChooser {
     Attributes attributes = node.attributes;
     attributes.erase("activation_params");
     write_fused_activation(op.activation(), attributes);
-    return restored(builder, builder.node(kTenonDomain, "ChannelsLastConv",
-                                          {channels_last(builder, node.inputs[Conv::kX], rank), node.inputs[Conv::kWeights], node.input(Conv::kBias),
-                                           residual != nullptr ? channels_last(builder, residual, rank) : nullptr},
-                                          attributes)[0]);
+    return restored(builder,
+                    builder.node(kTenonDomain, "ChannelsLastConv",
+                                 {channels_last(builder, node.inputs[Conv::kX], rank),
+                                  node.inputs[Conv::kWeights], node.input(Conv::kBias),
+                                  residual != nullptr ? channels_last(builder, residual, rank) : nullptr},
+                                 attributes)[0]);
   }
 
   Edge* mean(Builder& builder, const Node& node) {
@@ -81,7 +84,8 @@ class LayoutChooser {
                               reduce->axes(KnownInputs(node).context()) != AxisSet(0b1100)))
       return nullptr;
     const bool keeps_axes = reduce == nullptr || reduce->keeps_axes();
-    Edge* const means = builder.op("ReduceMean", {restored_from_[node.inputs[0]], builder.ints({1, 2})}, {{"keepdims", int64_t{keeps_axes}}});
+    Edge* const means = builder.op("ReduceMean", {restored_from_[node.inputs[0]], builder.ints({1, 2})},
+                                   {{"keepdims", int64_t{keeps_axes}}});
     return keeps_axes ? restored(builder, means) : means;
   }
 
@@ -101,8 +105,10 @@ class LayoutChooser {
       if (is_restored(input)) return input->rank() == rank;
       return input != nullptr && input->tensor() != nullptr && input->rank() <= rank;
     };
-    if (std::ranges::none_of(node.inputs, [&](const Edge* input) { return is_restored(input); })) return nullptr;
-    if (is_one_of(node, {"GlobalAveragePool", "ReduceMean"})) return is_restored(node.inputs[0]) ? mean(builder, node) : nullptr;
+    if (std::ranges::none_of(node.inputs, [&](const Edge* input) { return is_restored(input); }))
+      return nullptr;
+    if (is_one_of(node, {"GlobalAveragePool", "ReduceMean"}))
+      return is_restored(node.inputs[0]) ? mean(builder, node) : nullptr;
     if (!std::ranges::all_of(node.inputs, is_free)) return nullptr;
 
     Attributes attributes = node.attributes;
@@ -111,9 +117,12 @@ class LayoutChooser {
     if (is(node, "MaxPool")) {
       domain = kTenonDomain;
       op_type = "ChannelsLastMaxPool";
-    } else if (is(node, "Concat") && std::ranges::all_of(node.inputs, [&](const Edge* input) { return input->rank() == rank; })) {
-      attributes["axis"] = places(rank).at(resolve_axis(NodeSpec(node.opset, 0, 0, node.attributes).integer("axis", 1), rank));
-    } else if (node.as<Activation>() == nullptr && !is_one_of(node, {"Add", "Sub", "Mul", "Div", "Max", "Min"})) {
+    } else if (is(node, "Concat") &&
+               std::ranges::all_of(node.inputs, [&](const Edge* input) { return input->rank() == rank; })) {
+      attributes["axis"] =
+          places(rank).at(resolve_axis(NodeSpec(node.opset, 0, 0, node.attributes).integer("axis", 1), rank));
+    } else if (node.as<Activation>() == nullptr &&
+               !is_one_of(node, {"Add", "Sub", "Mul", "Div", "Max", "Min"})) {
       return nullptr;
     }
     std::vector<Edge*> inputs;

@@ -30,17 +30,20 @@ void copy_runs(const Parallel& parallel, const StridedWalk<2>& walk, const T* so
 /// target[row][column] = source[column][row]. The inner loop takes the longer side, as an image may have only
 /// three channels.
 template <typename T>
-void transpose_tile(const T* source, int64_t source_step, T* target, int64_t target_step, int64_t rows, int64_t columns) {
+void transpose_tile(const T* source, int64_t source_step, T* target, int64_t target_step, int64_t rows,
+                    int64_t columns) {
   if (columns < rows) {
     for (int64_t column = 0; column < columns; ++column) {
 #pragma GCC unroll 4
-      for (int64_t row = 0; row < rows; ++row) target[row * target_step + column] = source[row + column * source_step];
+      for (int64_t row = 0; row < rows; ++row)
+        target[row * target_step + column] = source[row + column * source_step];
     }
     return;
   }
   for (int64_t row = 0; row < rows; ++row) {
 #pragma GCC unroll 4
-    for (int64_t column = 0; column < columns; ++column) target[row * target_step + column] = source[row + column * source_step];
+    for (int64_t column = 0; column < columns; ++column)
+      target[row * target_step + column] = source[row + column * source_step];
   }
 }
 
@@ -70,7 +73,8 @@ void copy_tiles(const Parallel& parallel, Shape shape, int row_axis, const T* so
         T* const to = target + offsets[1] + band * steps[1];
         const int64_t height = std::min(kTile, rows - offsets[2] - band * steps[2]);
         for (int64_t left = 0; left < columns; left += kTile)
-          transpose_tile(from + left * source_step, source_step, to + left, target_step, height, std::min(kTile, columns - left));
+          transpose_tile(from + left * source_step, source_step, to + left, target_step, height,
+                         std::min(kTile, columns - left));
       }
     });
   });

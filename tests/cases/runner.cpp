@@ -76,7 +76,8 @@ class Trial {
         }
       }
     }
-    if (optimize_) check_steps(model->new_profile());
+    // The steps that a case names are the CPU's.
+    if (optimize_ && scope.account()->accelerator() == nullptr) check_steps(model->new_profile());
   }
 
   std::vector<Value> read_values(const fs::path& data_set, const char* role,

@@ -75,6 +75,13 @@ def test_a_float_model_is_within_1e_4_of_each_outputs_scale(tenon, name):
     print(f"\n{name}: {worst:.1e} of the scale")
 
 
+@pytest.mark.parametrize("name", ["random_forest", "lightgbm", "lightgbm_500", "xgboost", "svc", "svr"])
+def test_a_row_has_the_same_bits_in_any_batch(tenon, name):
+    *smaller, largest = (run_tenon(tenon, name, feeds, 2)[-1][1] for feeds in catalog.feeds_of(name))
+    for scores in smaller:
+        np.testing.assert_array_equal(scores, largest[: len(scores)])
+
+
 def test_the_piper_voice_is_exactly_its_two_halves(tenon):
     """Each half is held to 1e-4 above. The whole is only reported, for the reason in docs/models.md."""
     (latent_name,) = catalog.feeds_of("piper_vocoder")[0]

@@ -73,6 +73,7 @@ def report(outcome: tuple[bool, str]) -> bool:
 
 def check(parts: list[str], work: Path) -> bool:
     use_pytorchs_libraries()
+    os.environ["TENON_CUDA_LIBRARY"] = str(KIT / "lib/libtenon_cuda.so")
     with tarfile.open(KIT / "data.tar.xz") as archive:
         archive.extractall(work, filter="data")
     os.environ.update(

@@ -2,9 +2,13 @@
 
 import argparse
 import json
+import platform
+import re
 import statistics
 import subprocess
 import sys
+from importlib import metadata
+from pathlib import Path
 
 from modelbench import speed, workloads
 from modelbench.workloads import Workload
@@ -30,6 +34,12 @@ def figure(number: float) -> str:
 
 def speed_up(ratio: float, target: float) -> str:
     return f"{ratio:.2f}" + ("" if ratio >= target else " missed")
+
+
+def describe_machine() -> None:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = f"ONNX Runtime {metadata.version('onnxruntime')}"
+    print(f"{len(processor)} x {next(iter(processor), platform.machine())}, {versions}")
 
 
 def compare_models(chosen: list[Workload], thread_counts: list[int], with_openvino: bool) -> None:
@@ -76,8 +86,12 @@ def compare_services() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m modelbench", description=__doc__)
-    parser.add_argument("--tables", nargs="+", choices=["main", "others", "service"], default=["main", "others", "service"])
-    parser.add_argument("--only", nargs="+", default=[""], help="workloads with one of these in their model's name")
+    parser.add_argument(
+        "--tables", nargs="+", choices=["main", "others", "service"], default=["main", "others", "service"]
+    )
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="workloads with one of these in their model's name"
+    )
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--no-openvino", action="store_true")
     arguments = parser.parse_args()
@@ -85,6 +99,7 @@ def main() -> None:
     def chosen(rows: list[Workload]) -> list[Workload]:
         return [row for row in rows if any(part in row.model for part in arguments.only)]
 
+    describe_machine()
     if "main" in arguments.tables:
         compare_models(chosen(workloads.MAIN), arguments.threads, not arguments.no_openvino)
     if "others" in arguments.tables:

@@ -85,7 +85,9 @@ class Session:
         api.call("SetIntraOpNumThreads", options, threads)
         self.handle = api.make("CreateSession", api.env, os.fsencode(model), options)
         self.outputs = [
-            ctypes.string_at(api.make("SessionGetOutputName", self.handle, c_size_t(index), api.allocator)).decode()
+            ctypes.string_at(
+                api.make("SessionGetOutputName", self.handle, c_size_t(index), api.allocator)
+            ).decode()
             for index in range(api.number("SessionGetOutputCount", self.handle))
         ]
 
@@ -123,7 +125,9 @@ class SessionCall:
                 info = api.make("GetTensorTypeAndShape", value)
                 if api.number("GetTensorElementType", info) == 1:
                     size = 4 * api.number("GetTensorShapeElementCount", info)
-                    return np.frombuffer(ctypes.string_at(api.make("GetTensorMutableData", value), size), np.float32)
+                    return np.frombuffer(
+                        ctypes.string_at(api.make("GetTensorMutableData", value), size), np.float32
+                    )
             return None
         finally:
             self.release(results)

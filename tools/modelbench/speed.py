@@ -47,7 +47,9 @@ def require_agreement(workload: Workload, calls: Mapping[str, Call]) -> None:
 
 def measure(workload: Workload, threads: int, with_openvino: bool) -> dict[str, float]:
     model = catalog.model_of(workload.model)
-    engines: dict[str, Session | OpenVino] = {name: Session(name, model, threads) for name in ("Tenon", "ORT")}
+    engines: dict[str, Session | OpenVino] = {
+        name: Session(name, model, threads) for name in ("Tenon", "ORT")
+    }
     if with_openvino and workload.on_openvino:
         engines["OpenVINO"] = OpenVino(model, threads)
     calls = {name: engine.bind(workload.feeds()) for name, engine in engines.items()}

@@ -56,6 +56,8 @@ def others() -> list[Workload]:
     modules = catalog.modules_by_model(full=True)
     names = [name for name in modules if name not in {each.model for each in MAIN}]
     return [
-        stored(name, name, {"tabular": 2, "vision": 0}.get(modules[name], 1), OTHERS_TARGET, on_openvino=False)
+        stored(
+            name, name, {"tabular": 2, "vision": 0}.get(modules[name], 1), OTHERS_TARGET, on_openvino=False
+        )
         for name in names
     ]

@@ -56,7 +56,8 @@ FusedAttention::Layout FusedAttention::layout(const RunContext& context) const {
                           .keys = context.input(kValue).shape()[orders_[kValue][rank_ - 2]],
                           .key_size = context.input(kQuery).shape()[orders_[kQuery].back()],
                           .value_size = shape.back(),
-                          .scale = scale_, .zeroes_nan_rows = zeroes_nan_rows_},
+                          .scale = scale_,
+                          .zeroes_nan_rows = zeroes_nan_rows_},
                 .heads_per_item = shape[rank_ - 3]};
   const auto stride = [&](int operand, int64_t axis) -> int64_t& {
     return layout.strides.at(operand).at(4 - rank_ + axis);

@@ -1,4 +1,5 @@
-// Convolution and pooling of images that are [batch, height, width, channels], or signals that have no height. Only the layout pass makes these.
+// Convolution and pooling of images that are [batch, height, width, channels], or signals that have no
+// height. Only the layout pass makes these.
 
 #include "kernels/channels_last.h"
 
@@ -14,20 +15,25 @@ namespace {
 /// Throws unless the input has one spatial axis or two.
 Dims as_channels_first(const ShapeContext& context, int input) {
   const Dims shape = context.shape(input);
-  require(shape.size() == 3 || shape.size() == 4, "input {} must have rank 3 or 4, got shape {}", input, shape);
+  require(shape.size() == 3 || shape.size() == 4, "input {} must have rank 3 or 4, got shape {}", input,
+          shape);
   return with_axis(shape.slice(0, shape.size() - 1), 1, shape.back());
 }
 
-Dims as_channels_last(const Dims& shape) { return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]); }
+Dims as_channels_last(const Dims& shape) {
+  return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]);
+}
 
 kernels::ImageWindows windows_over(const Window& window, const Shape& kernel, const Tensor& x, Tensor& y) {
   const WindowAxes axes = window.axes(x.shape().slice(1, x.rank() - 1), kernel);
-  return {x.dim(0), x.dim(-1), axes.size() == 2 ? axes[0] : WindowAxis(), axes.back(), x.data<float>(), y.data<float>()};
+  return {x.dim(0),    x.dim(-1),       axes.size() == 2 ? axes[0] : WindowAxis(),
+          axes.back(), x.data<float>(), y.data<float>()};
 }
 
 Shape kernel_of(const Tensor& weights) { return weights.shape().slice(2, weights.rank()); }
 
-/// As Tenon's Conv. The weights are constant and laid out as ONNX has them, in one group or one for each channel.
+/// As Tenon's Conv. The weights are constant and laid out as ONNX has them, in one group or one for each
+/// channel.
 class ChannelsLastConv final : public Operator {
  public:
   explicit ChannelsLastConv(NodeSpec& spec)
@@ -38,7 +44,8 @@ class ChannelsLastConv final : public Operator {
     context.set_shape(0, Dims::filled(context.shape(kX).size(), Dim::unknown()));
     const Dims shape = own_shape(context);
     if (context.has_input(kBias)) context.require_shape(kBias, {shape.back()});
-    context.set_shape(0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual, shape.size())) : shape);
+    context.set_shape(
+        0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual, shape.size())) : shape);
   }
 
   void pack(PackContext& context) override {
@@ -46,15 +53,18 @@ class ChannelsLastConv final : public Operator {
     const Tensor& given = *context.constant(kWeights);
     const Shape kernel = kernel_of(given);
     window_.check(kernel.size(), to_dims(kernel));
-    filters_ = {groups_ > 1 ? kDepthwise : kProduct, given.dim(0), given.dim(1), product(kernel, 0, kernel.size())};
-    if (groups_ == 1 && kernel.size() == 2 && filters_.suits_winograd(window_.stated_axis(0, kernel[0]), window_.stated_axis(1, kernel[1])))
+    filters_ = {groups_ > 1 ? kDepthwise : kProduct, given.dim(0), given.dim(1),
+                product(kernel, 0, kernel.size())};
+    if (groups_ == 1 && kernel.size() == 2 &&
+        filters_.suits_winograd(window_.stated_axis(0, kernel[0]), window_.stated_axis(1, kernel[1])))
       filters_.method = kWinograd;
-    packed_ = context.pack(kWeights, text("filters {}", static_cast<int>(filters_.method)), [&](const Tensor& weights) {
-      Tensor packed = context.allocate(kFloat32, {filters_.packed_floats()});
-      Workspace workspace(context.account());
-      filters_.pack(context.parallel(), workspace, weights.data<float>(), packed.data<float>());
-      return packed;
-    });
+    packed_ = context.pack(
+        kWeights, text("filters {}", static_cast<int>(filters_.method)), [&](const Tensor& weights) {
+          Tensor packed = context.allocate(kFloat32, {filters_.packed_floats()});
+          Workspace workspace(context.account());
+          filters_.pack(context.parallel(), workspace, weights.data<float>(), packed.data<float>());
+          return packed;
+        });
     filters_.packed = packed_.data<float>();
   }
 
@@ -81,7 +91,8 @@ class ChannelsLastConv final : public Operator {
   enum Input : uint8_t { kX, kWeights, kBias, kResidual };
 
   Dims own_shape(const ShapeContext& context) const {
-    return as_channels_last(window_.convolution_shape(as_channels_first(context, kX), context.shape(kWeights), groups_));
+    return as_channels_last(
+        window_.convolution_shape(as_channels_first(context, kX), context.shape(kWeights), groups_));
   }
 
   Window window_;
@@ -108,7 +119,8 @@ class ChannelsLastMaxPool final : public Operator {
   }
 
   void run(RunContext& context) const override {
-    kernels::max_pool_channels_last(context.parallel(), windows_over(window_, window_.kernel_shape(), context.input(0), context.output(0)));
+    kernels::max_pool_channels_last(context.parallel(), windows_over(window_, window_.kernel_shape(),
+                                                                     context.input(0), context.output(0)));
   }
 
  private:

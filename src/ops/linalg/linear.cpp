@@ -51,23 +51,23 @@ void Linear::pack(PackContext& context) {
 
 void Linear::multiply(RunContext& context, const kernels::Epilogue& epilogue, Tensor& y) const {
   const Tensor& x = context.input(kX);
-  kernels::gemm(
-      context.parallel(), context.scratch(),
-      {.rows = product(x.shape(), 0, x.rank() - 1),
-       .columns = y.dim(-1),
-       .depth = x.dim(-1),
-       .a = {x.data<float>(), x.dim(-1)},
-       .b = weights_view(context.input(kWeights), is_transposed_),
-       .packed_b = packed_.data<float>(),
-       .c = y.data<float>(),
-       .c_stride = y.dim(-1),
-       .epilogue = epilogue});
+  kernels::gemm(context.parallel(), context.scratch(),
+                {.rows = product(x.shape(), 0, x.rank() - 1),
+                 .columns = y.dim(-1),
+                 .depth = x.dim(-1),
+                 .a = {x.data<float>(), x.dim(-1)},
+                 .b = weights_view(context.input(kWeights), is_transposed_),
+                 .packed_b = packed_.data<float>(),
+                 .c = y.data<float>(),
+                 .c_stride = y.dim(-1),
+                 .epilogue = epilogue});
 }
 
 void Linear::run(RunContext& context) const {
   Tensor& y = context.output(0);
-  kernels::Epilogue epilogue{.column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
-                             .activation = activation_};
+  kernels::Epilogue epilogue{
+      .column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
+      .activation = activation_};
   if (!context.has_input(kResidual)) {
     multiply(context, epilogue, y);
     return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "graph/registry.h"
 #include "ops/common/constant_list.h"
@@ -145,8 +146,9 @@ class Normalizer final : public Operator {
 
   double norm_of(std::span<const float> row) const {
     if (norm_ == Norm::kMax) return std::ranges::max(row);
-    double sum = 0;
-    for (const double value : row) sum += norm_ == Norm::kL1 ? std::abs(value) : value * value;
+    const double sum = std::transform_reduce(row.begin(), row.end(), 0.0, std::plus(), [&](double value) {
+      return norm_ == Norm::kL1 ? std::abs(value) : value * value;
+    });
     return norm_ == Norm::kL1 ? sum : std::sqrt(sum);
   }
 

@@ -35,8 +35,8 @@ class LinearModel final : public Scorer {
       const double* const x = rows.features + row * rows.stride;
       const std::span scores(rows.scores + row * model.scores, model.scores);
       for (int64_t target = 0; target < targets_; ++target)
-        scores[target] = std::inner_product(x, x + model.features, &coefficients_[target * model.features],
-                                            intercepts_.empty() ? 0.0 : intercepts_[target]);
+        scores[target] = std::transform_reduce(x, x + model.features, &coefficients_[target * model.features],
+                                               intercepts_.empty() ? 0.0 : intercepts_[target]);
       rows.classes[row] = model.scores != targets_ ? split_binary_score(scores, false)
                                                    : std::ranges::max_element(scores) - scores.begin();
       apply(transform_, scores);

@@ -34,7 +34,9 @@ std::vector<int32_t> depths_of(const std::vector<Forest::Branch>& branches) {
 }  // namespace
 
 std::optional<OrderedForest> OrderedForest::from(const Forest& forest) {
-  const auto is_ordered = [](const Forest::Branch& branch) { return branch.test <= Test::kAbove && !std::isnan(branch.threshold); };
+  const auto is_ordered = [](const Forest::Branch& branch) {
+    return branch.test <= Test::kAbove && !std::isnan(branch.threshold);
+  };
   constexpr size_t kMostNodes = size_t{1} << 28;
   if (forest.branches.empty() || forest.branches.size() + forest.roots.size() > kMostNodes ||
       !std::ranges::all_of(forest.branches, is_ordered))
@@ -42,7 +44,9 @@ std::optional<OrderedForest> OrderedForest::from(const Forest& forest) {
 
   OrderedForest ordered;
   std::map<std::pair<int32_t, bool>, uint32_t> slots;
-  const auto holds_above = [](const Forest::Branch& branch) { return branch.test == Test::kAtLeast || branch.test == Test::kAbove; };
+  const auto holds_above = [](const Forest::Branch& branch) {
+    return branch.test == Test::kAtLeast || branch.test == Test::kAbove;
+  };
   const auto add_node = [&](Forest::Link link) {
     const auto own_index = static_cast<uint32_t>(ordered.nodes_.size());
     ordered.leaf_of_node_.push_back(~link);
@@ -82,7 +86,8 @@ void OrderedForest::make_keys(const double* rows, int64_t stride, int64_t count,
 }
 
 template <int kKeyStep>
-void OrderedForest::walk(std::array<uint32_t, kLanes> at, int32_t depth, const int64_t* keys, int32_t* leaves) const {
+void OrderedForest::walk(std::array<uint32_t, kLanes> at, int32_t depth, const int64_t* keys,
+                         int32_t* leaves) const {
   // Most walks in a deep tree end early. In a shallow one, looking costs more than going on.
   constexpr int32_t kFirstLook = 10;
   constexpr int32_t kLookEvery = 2;

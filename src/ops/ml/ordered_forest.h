@@ -23,7 +23,8 @@ class OrderedForest {
   /// Makes the keys of `count` rows, in room for `count` rounded up to kLanes.
   void make_keys(const double* rows, int64_t stride, int64_t count, int64_t* keys) const;
 
-  /// The leaves that kLanes rows reach in one tree. `keys` are those of the first, which is a multiple of kLanes.
+  /// The leaves that kLanes rows reach in one tree. `keys` are those of the first, which is a multiple of
+  /// kLanes.
   void descend_rows(int64_t tree, const int64_t* keys, int32_t* leaves) const;
 
   /// The leaves that one row reaches in kLanes trees from `first` on. Past the last tree, that one repeats.

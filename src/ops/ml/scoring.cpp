@@ -93,7 +93,8 @@ void Scorer::run(RunContext& context) const {
   Tensor& y = context.output(classifies ? 1 : 0);
   const std::span<int64_t> classes = context.scratch<int64_t>(rows);
   const Parallel& parallel = context.parallel();
-  const int64_t block = std::clamp(round_up(divide_up<int64_t>(rows, parallel.lanes()), kRowGroup), kRowGroup, kMostRows);
+  const int64_t block =
+      std::clamp(round_up(divide_up<int64_t>(rows, parallel.lanes()), kRowGroup), kRowGroup, kMostRows);
   const int64_t lane_size = checked_multiply(block, width + model.scores + model.scratch_per_row);
   double* const memory =
       context.scratch<double>(checked_multiply<int64_t>(parallel.lanes(), lane_size)).data();

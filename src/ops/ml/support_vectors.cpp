@@ -24,9 +24,9 @@ class Kernel {
   double operator()(std::span<const double> x, const float* vector) const {
     const double gamma = parameters_[0];
     if (kind_ == Kind::kRadial)
-      return std::exp(-gamma * std::inner_product(x.begin(), x.end(), vector, 0.0, std::plus(),
-                                                  [](double a, double b) { return (a - b) * (a - b); }));
-    const double dot = std::inner_product(x.begin(), x.end(), vector, 0.0);
+      return std::exp(-gamma * std::transform_reduce(x.begin(), x.end(), vector, 0.0, std::plus(),
+                                                     [](double a, double b) { return (a - b) * (a - b); }));
+    const double dot = std::transform_reduce(x.begin(), x.end(), vector, 0.0);
     if (kind_ == Kind::kLinear) return dot;
     return kind_ == Kind::kSigmoid ? std::tanh(gamma * dot + parameters_[1])
                                    : std::pow(gamma * dot + parameters_[1], parameters_[2]);
@@ -60,8 +60,8 @@ class Machine : public Scorer {
   }
 
   double linear_score(std::span<const double> x, int64_t row) const {
-    return std::inner_product(x.begin(), x.end(), &coefficients[row * model.features],
-                              double{offsets[row < std::ssize(offsets) ? row : 0]});
+    return std::transform_reduce(x.begin(), x.end(), &coefficients[row * model.features],
+                                 double{offsets[row < std::ssize(offsets) ? row : 0]});
   }
 
   Kernel kernel;

@@ -64,9 +64,10 @@ class TreeEnsemble final : public Scorer {
 
   /// In boosted trees each leaf adds one weight to one score.
   void note_lone_votes() {
-    has_lone_votes_ = !takes_extreme() && std::ranges::adjacent_find(forest_.vote_starts, [](int32_t start, int32_t next) {
-      return next != start + 1;
-    }) == forest_.vote_starts.end();
+    has_lone_votes_ =
+        !takes_extreme() && std::ranges::adjacent_find(forest_.vote_starts, [](int32_t start, int32_t next) {
+                              return next != start + 1;
+                            }) == forest_.vote_starts.end();
   }
 
   /// Converters write a binary classifier with votes for one class only, which are the score of the second.
@@ -83,7 +84,8 @@ class TreeEnsemble final : public Scorer {
   }
 
   /// `row_step` is 1 for leaves of one tree, and 0 for those of one row.
-  void add_votes(const Rows& rows, int64_t first_row, int64_t row_step, std::span<const int32_t> leaves) const {
+  void add_votes(const Rows& rows, int64_t first_row, int64_t row_step,
+                 std::span<const int32_t> leaves) const {
     int64_t first_score = first_row * model.scores;
     const int64_t step = row_step * model.scores;
     if (has_lone_votes_) {
@@ -100,7 +102,8 @@ class TreeEnsemble final : public Scorer {
         const int64_t at = first_score + target;
         if (!takes_extreme()) {
           rows.scores[at] += weight;
-        } else if (std::exchange(has_vote[at], 1) == 0 || (weight > rows.scores[at]) == (aggregate_ == Aggregate::kMax)) {
+        } else if (std::exchange(has_vote[at], 1) == 0 ||
+                   (weight > rows.scores[at]) == (aggregate_ == Aggregate::kMax)) {
           rows.scores[at] = weight;
         }
       }
@@ -119,7 +122,8 @@ class TreeEnsemble final : public Scorer {
     ordered_->make_keys(rows.features, rows.stride, rows.count, keys);
     std::array<int32_t, kMostRows> leaves{};
     for (int64_t tree = 0; grouped > 0 && tree < trees; ++tree) {
-      for (int64_t row = 0; row < grouped; row += kLanes) ordered_->descend_rows(tree, keys + row * key_count, &leaves[row]);
+      for (int64_t row = 0; row < grouped; row += kLanes)
+        ordered_->descend_rows(tree, keys + row * key_count, &leaves[row]);
       add_votes(rows, 0, 1, std::span(leaves).first(grouped));
     }
     for (int64_t row = grouped; row < rows.count; ++row) {

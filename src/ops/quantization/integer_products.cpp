@@ -42,7 +42,8 @@ Tensor packed_bytes(PackContext& context, int input) {
   if (context.constant(input) == nullptr || context.constant(input)->rank() != 2) return {};
   return context.pack(input, "byte panels", [&](const Tensor& b) {
     Tensor panels = context.allocate(kInt32, {kernels::packed_words(b.dim(0), b.dim(1))});
-    kernels::pack_bytes(context.parallel(), byte_matrix(b, 0, b.dim(1)), b.dim(0), b.dim(1), panels.data<int32_t>());
+    kernels::pack_bytes(context.parallel(), byte_matrix(b, 0, b.dim(1)), b.dim(0), b.dim(1),
+                        panels.data<int32_t>());
     return panels;
   });
 }
@@ -50,7 +51,9 @@ Tensor packed_bytes(PackContext& context, int input) {
 /// A Linear whose product is an exact one of bytes, times a scale.
 class IntegerLinear final : public Linear {
  public:
-  explicit IntegerLinear(NodeSpec& spec) : Linear(spec) { require(!is_transposed(), "the weights cannot be transposed"); }
+  explicit IntegerLinear(NodeSpec& spec) : Linear(spec) {
+    require(!is_transposed(), "the weights cannot be transposed");
+  }
 
   void pack(PackContext& context) override { packed_ = packed_bytes(context, kWeights); }
 
@@ -63,7 +66,8 @@ class IntegerLinear final : public Linear {
     context.common_type({kScale, kBias, kResidual}, {kFloat32});
     for (const int input : {kScale, kXZero, kWeightsZero}) {
       if (context.has_input(input))
-        require_broadcasts_to(context.shape(input), {input == kXZero ? 1 : columns(context)}, "a scale or zero point");
+        require_broadcasts_to(context.shape(input), {input == kXZero ? 1 : columns(context)},
+                              "a scale or zero point");
     }
   }
 

@@ -73,7 +73,9 @@ class MatMulNBits final : public Operator {
     const Tensor a = widened(context, context.input(kA));
     const Tensor bias = context.has_input(kBias) ? widened(context, context.input(kBias)) : Tensor();
     compute_as(context, 0, kFloat32, [&](Tensor& y) {
-      if (a.size() == depth_) return weights.multiply_row(context.parallel(), a.elements<float>(), bias.data<float>(), y.data<float>());
+      if (a.size() == depth_)
+        return weights.multiply_row(context.parallel(), a.elements<float>(), bias.data<float>(),
+                                    y.data<float>());
       kernels::gemm(context.parallel(), context.scratch(),
                     {.rows = a.size() / depth_,
                      .columns = columns_,

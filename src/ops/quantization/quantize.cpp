@@ -51,7 +51,8 @@ void store_saturated(RunBuffer& values, int64_t count, ElementType type, std::by
 void quantize_all(const Parallel& parallel, const Tensor& x, float scale, float zero_point, Tensor& y) {
   const float low = y.type() == kInt8 ? -128 : 0;
   parallel.for_ranges(x.size(), 0.15, [&](int64_t begin, int64_t end, int) {
-    kernels::quantize_bytes(x.data<float>() + begin, end - begin, scale, zero_point, low, low + 255, y.data<uint8_t>() + begin);
+    kernels::quantize_bytes(x.data<float>() + begin, end - begin, scale, zero_point, low, low + 255,
+                            y.data<uint8_t>() + begin);
   });
 }
 
@@ -82,8 +83,10 @@ class QuantizeLinear final : public Operator {
         context.has_input(2) ? converted(context, context.input(2), kFloat32) : Tensor();
     const ElementType precision = precision_ != kUndefined ? precision_ : context.input(1).type();
     Tensor& y = context.output(0);
-    if (scales.size() == 1 && x.type() == kFloat32 && precision == kFloat32 && (y.type() == kInt8 || y.type() == kUint8))
-      return quantize_all(context.parallel(), x, *scales.data<float>(), context.has_input(2) ? *zero_points.data<float>() : 0, y);
+    if (scales.size() == 1 && x.type() == kFloat32 && precision == kFloat32 &&
+        (y.type() == kInt8 || y.type() == kUint8))
+      return quantize_all(context.parallel(), x, *scales.data<float>(),
+                          context.has_input(2) ? *zero_points.data<float>() : 0, y);
     const bool is_integer = !kTinyFloatTypes.contains(y.type());
     granularity_.for_runs(context, [&](const Granularity::Run& run) {
       RunBuffer values;  // NOLINT(*-member-init): written before it is read

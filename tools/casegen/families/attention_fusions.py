@@ -145,9 +145,13 @@ def as_pytorch_writes_it(d: Draw) -> Outputs:
         d.input(d.array([batch, heads, length, depth], low=-1, high=1), ["batch", heads, name, depth])
         for name, length in (("queries", queries), ("keys", keys), ("keys", keys))
     )
-    leading, rows, columns = (d.op("Shape", k, start=start, end=end) for start, end in ((0, 2), (2, 3), (3, 4)))
+    leading, rows, columns = (
+        d.op("Shape", k, start=start, end=end) for start, end in ((0, 2), (2, 3), (3, 4))
+    )
     flat = d.op("Reshape", k, d.op("Concat", d.constant([-1]), rows, columns, axis=0))
-    swapped = d.op("Reshape", d.op("Transpose", flat, perm=[0, 2, 1]), d.op("Concat", leading, columns, rows, axis=0))
+    swapped = d.op(
+        "Reshape", d.op("Transpose", flat, perm=[0, 2, 1]), d.op("Concat", leading, columns, rows, axis=0)
+    )
     scores = scaled_scores(d, Heads(q, swapped, v, depth, []), "both operands")
     masked = add_mask(d, scores, [batch, 1, queries, keys], d.each(-np.inf, LOWEST, np.nan), hides_rows=True)
     weights = d.op("Softmax", masked, axis=-1)

@@ -206,7 +206,14 @@ def causal(d: Draw) -> Outputs:
 def layer(d: Draw, x: Edge, inputs: int, outputs: int, size: int, group: int = 1, **attributes: Any) -> Edge:
     weights = d.array([outputs, inputs // group, size, size], low=-1, high=1)
     weights /= math.sqrt(weights[0].size)
-    return d.op("Conv", x, d.constant(weights), d.constant(d.array([outputs], low=-1, high=1)), group=group, **attributes)
+    return d.op(
+        "Conv",
+        x,
+        d.constant(weights),
+        d.constant(d.array([outputs], low=-1, high=1)),
+        group=group,
+        **attributes,
+    )
 
 
 @cases(count=32, opsets=[18])

@@ -247,9 +247,14 @@ def integer_linear(d: Draw) -> Outputs:
     # Seven bits, because without VNNI ONNX Runtime's sums of pairs saturate.
     b = d.constant(d.random.integers(-64, 64, [depth, columns], np.int8))
     per_column = d.each([], [columns])
-    zeros = d.input(np.array(d.integer(0, 255), np.uint8), []), d.constant(d.random.integers(-3, 3, per_column, np.int8))
+    zeros = (
+        d.input(np.array(d.integer(0, 255), np.uint8), []),
+        d.constant(d.random.integers(-3, 3, per_column, np.int8)),
+    )
     sums = d.op("Cast", d.op("MatMulInteger", a, b, *zeros), to=1)
-    scale = d.op("Mul", d.input(np.array(1e-3, np.float32), []), d.constant(d.array(per_column, low=0.01, high=0.1)))
+    scale = d.op(
+        "Mul", d.input(np.array(1e-3, np.float32), []), d.constant(d.array(per_column, low=0.01, high=0.1))
+    )
     y = either_order(d, "Add", either_order(d, "Mul", sums, scale), d.constant(d.array([columns])))
     if activation := d.each(None, "Gelu", "Relu"):
         y = d.op(activation, y)
