@@ -50,7 +50,7 @@ Scope Scope::new_scope(std::string name, const ScopeOptions& options) {
     const core::Handle handle = parent.new_child(std::move(child))->handle();
     Scope scope;
     scope.link_ = std::make_shared<Link>(handle, Link::Label{"scope", std::move(name)}, link_);
-    scope.allocator_ = chosen;
+    scope.allocator_ = std::move(chosen);
     return scope;
   });
 }

@@ -165,7 +165,10 @@ std::unique_ptr<Plan> make_plan(const driver::Stream& /*stream*/, const PoolProb
         problem.kind == PoolProblem::Kind::kAverageWithPadding && axis.pad_end != axis.pad_begin;
     return axis.dilation == 1 && axis.pad_begin < axis.kernel && !counts_one_end;
   };
-  if (!suits_cudnn(problem.axes, problem.planes) || !std::ranges::all_of(problem.axes, is_plain))
+  // The planes are given as channels, which could be more than a grid's axis holds.
+  constexpr int64_t kMostPlanes = 65'535;
+  if (problem.planes > kMostPlanes || !suits_cudnn(problem.axes, problem.planes) ||
+      !std::ranges::all_of(problem.axes, is_plain))
     return nullptr;
   return std::make_unique<PoolPlan>(problem);
 }

@@ -3,6 +3,7 @@
 
 #include "graph/subgraph.h"
 #include "offload/site.h"
+#include "passes/match.h"
 #include "tensor/convert.h"
 #include "tensor/transfer.h"
 
@@ -21,10 +22,6 @@ const KernelTable& kernel_table() {
     return all;
   }();
   return table;
-}
-
-bool is_one_of(const Node& node, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, node.op_type()) != 0;
 }
 
 class Placer {

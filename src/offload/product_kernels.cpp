@@ -22,9 +22,10 @@ void run_linear(Launch& launch, const Linear& op, Precision precision, const Ten
   const Tensor* const residual = launch.optional_input(Linear::kResidual);
   const Shape shape = to_shape(op.product_shape(launch.context().shapes()));
   const Function activation = device_function(op.activation());
-  // cuBLAS adds the residual before its activation, and its ReLU loses NaN.
+  // cuBLAS adds the residual before its activation, and promises neither that its ReLU keeps NaN nor how
+  // exact its GELU is.
   const bool adds_residual = residual != nullptr && residual->shape() == shape && !op.has_activation();
-  const bool activates = activation.kind == Function::Kind::kGeluTanh;
+  const bool activates = activation.kind == Function::Kind::kGeluTanh && precision != Precision::kFloat32;
   const Tensor y = launch.output();
   const Tensor result = y.shape() == shape ? y : launch.temporary(kFloat32, shape);
   launch.solve(driver::ProductProblem{.rows = product(x.shape(), 0, x.rank() - 1),

@@ -100,7 +100,7 @@ void normalize_layer(Launch& launch, const LayerNormalization& op) {
 }
 
 Kernel layer_normalization(const Site& site) {
-  if (!site.all_inputs_are(kDeviceFloats) || !site.has_one_result()) return {};
+  if (!site.all_inputs_are(kDeviceFloats) || !has_one_result(site.node)) return {};
   return [op = site.node.as<LayerNormalization>()](Launch& launch) { normalize_layer(launch, *op); };
 }
 

@@ -4,6 +4,7 @@
 
 #include "offload/launch.h"
 #include "offload/placement.h"
+#include "passes/match.h"
 
 namespace tenon::core {
 
@@ -30,11 +31,6 @@ class Site {
       if (node.inputs[input] != nullptr && !types.contains(type(input))) return false;
     }
     return true;
-  }
-
-  bool has_one_result() const {
-    return std::all_of(node.outputs.begin() + 1, node.outputs.end(),
-                       [](const Edge* output) { return output == nullptr || output->uses == 0; });
   }
 
   /// The operator has checked them already.

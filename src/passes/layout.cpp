@@ -18,19 +18,12 @@ namespace {
 /// For each axis of ONNX's layout, its place when channels are last.
 Ints places(int rank) { return rank == 3 ? Ints{0, 2, 1} : Ints{0, 3, 1, 2}; }
 
-bool is_one_of(const Node& node, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return is(node, name); });
-}
-
 class LayoutChooser {
  public:
   explicit LayoutChooser(Graph& graph) : graph_(graph) {}
 
   void visit(Node& node) {
-    if (node.outputs.empty() || node.outputs[0] == nullptr) return;
-    if (std::any_of(node.outputs.begin() + 1, node.outputs.end(),
-                    [](const Edge* edge) { return edge != nullptr && edge->uses > 0; }))
-      return;
+    if (!has_one_result(node)) return;
     Builder builder(graph_, node.name);
     if (Edge* const result = rewrite(builder, node)) graph_.replace(node, std::span(&result, 1));
   }

@@ -12,6 +12,16 @@ bool is(const Node& node, std::string_view op_type) {
   return node.op_type() == op_type && (domain == kOnnxDomain || domain == kTenonDomain);
 }
 
+bool is_one_of(const Node& node, std::initializer_list<std::string_view> op_types) {
+  return std::ranges::any_of(op_types, [&](std::string_view op_type) { return is(node, op_type); });
+}
+
+bool has_one_result(const Node& node) {
+  return !node.outputs.empty() && node.outputs[0] != nullptr &&
+         std::all_of(node.outputs.begin() + 1, node.outputs.end(),
+                     [](const Edge* output) { return output == nullptr || output->uses == 0; });
+}
+
 const Node* made_by(const Edge* edge, std::string_view op_type) {
   const Node* const node = edge != nullptr ? edge->producer : nullptr;
   return node != nullptr && node->outputs[0] == edge && is(*node, op_type) ? node : nullptr;

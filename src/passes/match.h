@@ -18,6 +18,11 @@ using Fusion = Edge* (*)(Builder& builder, const Node& node);
 /// Whether the node is this operator of the standard or of Tenon.
 bool is(const Node& node, std::string_view op_type);
 
+bool is_one_of(const Node& node, std::initializer_list<std::string_view> op_types);
+
+/// Whether nothing reads any output but the first.
+bool has_one_result(const Node& node);
+
 /// The node that makes the edge as its first output, if it is this operator.
 const Node* made_by(const Edge* edge, std::string_view op_type);
 

@@ -174,12 +174,12 @@ void Accelerator::drain() noexcept {
 
 /// Needs the mutex.
 void Accelerator::wake_tender() noexcept {
-  if (has_tender_) return;
+  if (std::exchange(has_tender_, true)) return;
   try {
     os::start_thread("tenon-device", [self = shared_from_this()] { self->tend(); }).detach();
-    has_tender_ = true;
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): all is counted, a limit drains it, and the next call retries
+  } catch (...) {
+    // What is left is counted, a limit drains it, and the next call tries again.
+    has_tender_ = false;
   }
 }
 

@@ -92,8 +92,8 @@ Lane::Recording* Lane::recording_of(std::span<const driver::Command> commands) {
 
 void Lane::launch_or_replay(std::span<const driver::Command> commands) {
   Recording* const recording = recording_of(commands);
-  if (recording != nullptr && recording->launches <= kLaunchesBeforeRecording &&
-      recording->launches++ == kLaunchesBeforeRecording) {
+  if (recording == nullptr) return launch(commands);
+  if (recording->launches++ == kLaunchesBeforeRecording) {
     // Another library in the process can spoil a recording. The commands are then launched one by one.
     driver::Object made;
     const driver::Status status = access_.driver->record(stream_, commands, made);
@@ -101,7 +101,7 @@ void Lane::launch_or_replay(std::span<const driver::Command> commands) {
       access_.log->write(LogLevel::kWarning, "{} cannot record a run: {}", access_.device, status.failure);
     recording->resource = {access_, made};
   }
-  if (recording == nullptr || recording->resource.get() == nullptr) return launch(commands);
+  if (recording->resource.get() == nullptr) return launch(commands);
   is_busy_ = true;
   check(access_.driver->replay(stream_, recording->resource.get()));
 }

@@ -51,7 +51,7 @@ class Lane {
   struct Recording {
     Charge charge;
     std::vector<driver::Command> commands;
-    int launches = 0;
+    int64_t launches = 0;
     DeviceResource resource;
   };
 

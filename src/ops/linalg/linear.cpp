@@ -38,7 +38,7 @@ void Linear::infer(ShapeContext& context) const {
 void Linear::pack(PackContext& context) {
   const Tensor* const given = context.constant(kWeights);
   if (given == nullptr || given->rank() != 2 || given->type() != kFloat32) return;
-  packed_ =
+  packed =
       context.pack(kWeights, is_transposed_ ? "transposed panels" : "panels", [&](const Tensor& weights) {
         const int64_t depth = weights.dim(is_transposed_ ? 1 : 0);
         const int64_t columns = weights.dim(is_transposed_ ? 0 : 1);
@@ -57,7 +57,7 @@ void Linear::multiply(RunContext& context, const kernels::Epilogue& epilogue, Te
                  .depth = x.dim(-1),
                  .a = {x.data<float>(), x.dim(-1)},
                  .b = weights_view(context.input(kWeights), is_transposed_),
-                 .packed_b = packed_.data<float>(),
+                 .packed_b = packed.data<float>(),
                  .c = y.data<float>(),
                  .c_stride = y.dim(-1),
                  .epilogue = epilogue});

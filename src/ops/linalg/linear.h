@@ -26,7 +26,7 @@ class Linear : public Operator {
   void pack(PackContext& context) override;
 
  protected:
-  Tensor packed_;
+  Tensor packed;
 
  private:
   virtual void check_operands(const ShapeContext& context) const;

@@ -23,10 +23,11 @@ int64_t key_of(double x) {
 /// The most branches on a path from each one.
 std::vector<int32_t> depths_of(const std::vector<Forest::Branch>& branches) {
   std::vector<int32_t> depths(branches.size());
-  const std::vector<Forest::Link> order = parents_first(branches);
-  for (auto link = order.rbegin(); link != order.rend(); ++link) {
-    for (const Forest::Link child : branches[*link].next)
-      depths[*link] = std::max(depths[*link], 1 + (child < 0 ? 0 : depths[child]));
+  std::vector<Forest::Link> order = parents_first(branches);
+  std::ranges::reverse(order);
+  for (const Forest::Link link : order) {
+    for (const Forest::Link child : branches[link].next)
+      depths[link] = std::max(depths[link], 1 + (child < 0 ? 0 : depths[child]));
   }
   return depths;
 }

@@ -20,7 +20,7 @@ class OrderedForest {
 
   int64_t keys_per_row() const { return std::ssize(slots_); }
 
-  /// Makes the keys of `count` rows, in room for `count` rounded up to kLanes.
+  /// Makes the keys of `count` rows, which need room for a whole number of groups of kLanes.
   void make_keys(const double* rows, int64_t stride, int64_t count, int64_t* keys) const;
 
   /// The leaves that kLanes rows reach in one tree. `keys` are those of the first, which is a multiple of

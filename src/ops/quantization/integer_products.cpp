@@ -55,7 +55,7 @@ class IntegerLinear final : public Linear {
     require(!is_transposed(), "the weights cannot be transposed");
   }
 
-  void pack(PackContext& context) override { packed_ = packed_bytes(context, kWeights); }
+  void pack(PackContext& context) override { packed = packed_bytes(context, kWeights); }
 
  private:
   enum : uint8_t { kScale = kResidual + 1, kXZero, kWeightsZero };
@@ -82,7 +82,7 @@ class IntegerLinear final : public Linear {
                            .depth = x.dim(-1),
                            .a = byte_matrix(x, 0, x.dim(-1)),
                            .b = byte_matrix(context.input(kWeights), 0, y.dim(-1)),
-                           .packed_b = packed_.data<int32_t>(),
+                           .packed_b = packed.data<int32_t>(),
                            .a_zero_points = x_zero.from(0),
                            .b_zero_points = weights_zero.from(0),
                            .scaled = {y.data<float>(), scale.elements<float>(), epilogue}});
