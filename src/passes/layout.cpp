@@ -53,8 +53,10 @@ class LayoutChooser {
   Edge* convolution(Builder& builder, const Node& node) {
     const Tensor* const weights = node.inputs[Conv::kWeights]->tensor();
     Edge* const residual = node.input(Conv::kResidual);
-    const int rank = node.inputs[Conv::kX]->rank();
-    if (weights == nullptr || (rank != 3 && rank != 4) || weights->rank() != rank || weights->size() == 0 ||
+    const int rank = weights != nullptr ? weights->rank() : 0;
+    // The method, and with it the last bits, should not depend on whether the file declares the input's rank.
+    const int input_rank = node.inputs[Conv::kX]->rank();
+    if ((rank != 3 && rank != 4) || weights->size() == 0 || (input_rank >= 0 && input_rank != rank) ||
         (residual != nullptr && residual->rank() != rank))
       return nullptr;
     const Conv& op = *node.as<Conv>();

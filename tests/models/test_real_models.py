@@ -9,7 +9,12 @@ import pytest
 
 from modelgen import catalog
 
-MODELS = catalog.modules_by_model(full="TENON_ALL_MODELS" in os.environ)
+IS_FULL = "TENON_ALL_MODELS" in os.environ
+MODELS = catalog.modules_by_model(full=IS_FULL)
+# The whole Piper voice is so near the bound that the processor can decide it. docs/models.md has the reason.
+FLOAT_MODELS = [
+    name for name in MODELS if name not in catalog.QUANTIZED_FROM and (IS_FULL or name != "piper")
+]
 
 
 def read_value(path):
@@ -60,7 +65,7 @@ def outputs_of(tenon, name):
         yield outputs
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name not in {"piper", *catalog.QUANTIZED_FROM}])
+@pytest.mark.parametrize("name", FLOAT_MODELS)
 def test_a_float_model_is_within_1e_4_of_each_outputs_scale(tenon, name):
     worst = 0.0
     for ours, theirs in zip(outputs_of(tenon, name), run_ort(name), strict=True):
@@ -83,16 +88,13 @@ def test_a_row_has_the_same_bits_in_any_batch(tenon, name):
 
 
 def test_the_piper_voice_is_exactly_its_two_halves(tenon):
-    """Each half is held to 1e-4 above. The whole is only reported, for the reason in docs/models.md."""
     (latent_name,) = catalog.feeds_of("piper_vocoder")[0]
-    worst = 0.0
-    runs = outputs_of(tenon, "piper"), outputs_of(tenon, "piper_flow"), run_ort("piper")
-    for [(_, whole)], [(_, latent)], [(_, expected)] in zip(*runs, strict=True):
+    for [(_, whole)], [(_, latent)] in zip(
+        outputs_of(tenon, "piper"), outputs_of(tenon, "piper_flow"), strict=True
+    ):
         np.testing.assert_array_equal(
             run_tenon(tenon, "piper_vocoder", {latent_name: latent}, 1)[0][1], whole
         )
-        worst = max(worst, np.abs(whole - expected).max() / np.abs(expected).max())
-    print(f"\npiper: {worst:.1e} of the scale{', MISSED 1e-4' if worst > 1e-4 else ''}")
 
 
 def rms(differences):
