@@ -2,6 +2,7 @@
 // can work in either layout, until it meets the first of another convolution, and both go.
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "graph/subgraph.h"
@@ -40,6 +41,7 @@ class LayoutChooser {
   /// The edge has that rank, or is a constant that broadcasts to it.
   Edge* channels_last(Builder& builder, Edge* edge, int rank) {
     if (is_restored(edge)) return restored_from_[edge];
+    const Edge* const original = edge;
     if (const Tensor* const constant = edge->tensor()) {
       Shape shape = Shape::filled(rank - constant->rank(), 1);
       shape.append(constant->shape());
@@ -47,7 +49,10 @@ class LayoutChooser {
         return builder.constant(constant->view(resized(Shape::filled(rank, 1), rank - 1, shape[1])));
       edge = builder.constant(constant->view(shape));
     }
-    return builder.op("Transpose", {edge}, {{"perm", rank == 3 ? Ints{0, 2, 1} : Ints{0, 2, 3, 1}}});
+    Edge*& last = transposed_[{original, rank}];
+    if (last == nullptr)
+      last = builder.op("Transpose", {edge}, {{"perm", rank == 3 ? Ints{0, 2, 1} : Ints{0, 2, 3, 1}}});
+    return last;
   }
 
   Edge* convolution(Builder& builder, const Node& node) {
@@ -127,6 +132,7 @@ class LayoutChooser {
 
   Graph& graph_;
   std::unordered_map<const Edge*, Edge*> restored_from_;
+  std::map<std::pair<const Edge*, int>, Edge*> transposed_;
 };
 
 }  // namespace
