@@ -41,17 +41,16 @@ class LayoutChooser {
   /// The edge has that rank, or is a constant that broadcasts to it.
   Edge* channels_last(Builder& builder, Edge* edge, int rank) {
     if (is_restored(edge)) return restored_from_[edge];
-    const Edge* const original = edge;
+    Edge*& last = transposed_[{edge, rank}];
+    if (last != nullptr) return last;
     if (const Tensor* const constant = edge->tensor()) {
       Shape shape = Shape::filled(rank - constant->rank(), 1);
       shape.append(constant->shape());
-      if (constant->size() == shape[1])
+      if (shape[1] > 0 && constant->size() == shape[1])
         return builder.constant(constant->view(resized(Shape::filled(rank, 1), rank - 1, shape[1])));
       edge = builder.constant(constant->view(shape));
     }
-    Edge*& last = transposed_[{original, rank}];
-    if (last == nullptr)
-      last = builder.op("Transpose", {edge}, {{"perm", rank == 3 ? Ints{0, 2, 1} : Ints{0, 2, 3, 1}}});
+    last = builder.op("Transpose", {edge}, {{"perm", rank == 3 ? Ints{0, 2, 1} : Ints{0, 2, 3, 1}}});
     return last;
   }
 

@@ -55,11 +55,14 @@ class Trial {
  private:
   void load_and_run(core::Scope& scope, int repeats) {
     const auto model = core::Model::load(scope, case_.folder / "model.onnx", {.optimize = optimize_});
+    int device_steps = 0;
     for (const StepProfile& step : model->new_profile()) {
-      if (step.place == StepProfile::Place::kDevice) on_device_.insert(step.op_type);
+      if (step.place != StepProfile::Place::kDevice) continue;
+      on_device_.insert(step.op_type);
+      ++device_steps;
     }
-    // A device records a run that keeps coming, and replays it from then on.
-    if (repeats > 1 && !on_device_.empty()) repeats = 5;
+    // A device records a run of several steps that keeps coming, and replays it from then on.
+    if (repeats > 1 && device_steps > 0) repeats = optimize_ && device_steps >= 3 ? 5 : 1;
     for (size_t index = 0; index < case_.data_sets.size(); ++index) {
       const fs::path& data_set = case_.data_sets[index];
       const std::vector<Port>& ports = model->info().inputs;

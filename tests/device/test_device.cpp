@@ -113,7 +113,7 @@ void TestDevice::expect(bool condition, const char* misuse) const {
 
 Object TestDevice::add(Kind kind, void* address, std::size_t bytes) {
   expect(current() >= 0, "no device is current");
-  made_.emplace(static_cast<std::byte*>(address), Made{kind, current(), bytes});
+  made_.emplace(static_cast<std::byte*>(address), Made{kind, current(), bytes, with_bit(address, false)});
   return {address, [](void* object) noexcept { return get().release(object); }};
 }
 
@@ -151,7 +151,7 @@ Status TestDevice::release(void* address) {
     lock.unlock();
     worker->thread.join();
   } else {
-    operator delete(with_bit(address, false), kAlignment);
+    operator delete(made.on_host, kAlignment);
   }
   return status;
 }

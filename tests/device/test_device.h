@@ -78,6 +78,8 @@ class TestDevice final : public driver::Driver {
     Kind kind;
     int ordinal;
     std::size_t bytes = 1;
+    /// Without the device's bit, so that LeakSanitizer sees that memory which is in use at exit is reachable.
+    void* on_host = nullptr;
     int pending_uses = 0;
   };
   struct Use {

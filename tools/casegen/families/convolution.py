@@ -229,6 +229,13 @@ def many_channels(d: Draw) -> Outputs:
     return y
 
 
+@cases(count=1, opsets=[18])
+def joined_to_no_channels(d: Draw) -> Outputs:
+    y = layer(d, d.input(d.array([1, 3, 4, 5], low=-1, high=1), [1, 3, 4, 5]), 3, 2, 1)
+    d.tolerance(magnitude=1)
+    return d.op("Concat", y, d.constant(d.array([1, 0, 4, 5])), axis=1)
+
+
 @cases(count=24, opsets=[18])
 def channels_stay_last(d: Draw) -> Outputs:
     channels = d.pick(5, 16, 44)
