@@ -10,7 +10,7 @@ set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=
 include(cmake/settings.cmake)
 
 # In layer order: a folder may include only those before it.
-foreach(layer base driver memory tensor kernels graph ops formats passes offload runtime api cli)
+foreach(layer base driver memory tensor kernels graph ops formats passes offload runtime training api cli)
   add_subdirectory(src/${layer})
 endforeach()
 if(TENON_CUDA)

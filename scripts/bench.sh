@@ -2,12 +2,16 @@
 # Times Tenon against its peers: real models through the C interface, and then from Java.
 . "$(dirname "$0")/common.sh"
 
-scripts/setup.sh toolchain python model exporters openvino
+scripts/setup.sh toolchain python model exporters openvino ort-training
+build release tenon_cli
 package_java :tenon-bench
 "$TENON_CACHE/exporters/bin/python" -m modelgen --full
 
 step "Models"
 PYTHONPATH=$PYTHONPATH:$TENON_OPENVINO python -m modelbench
+
+step "Training"
+"$TENON_CACHE/exporters/bin/python" -m trainpeers
 
 step "Java"
 java -Dtenon.drop.in="$PWD/build/release/lib/libonnxruntime.so.1" -cp 'bench/target/classes:bench/target/lib/*' dev.tenon.bench.Compare "$@"

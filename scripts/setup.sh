@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever is missing of the named parts: toolchain, python, exporters, openvino, model, emulators, cuda.
+# Installs whatever is missing of the named parts: toolchain, python, exporters, ort-training, openvino, model, emulators, cuda.
 . "$(dirname "$0")/common.sh"
 
 MODEL_URL=https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9
@@ -57,7 +57,7 @@ for part; do
     toolchain)
       install_packages g++ cmake ninja-build ccache default-jdk-headless maven \
         libhwy-dev libfmt-dev libutfcpp-dev libutf8proc-dev libpcre2-dev libcli11-dev nlohmann-json3-dev \
-        libgtest-dev libgmock-dev
+        libprotozero-dev libxxhash-dev libgtest-dev libgmock-dev
       ;;
     python)
       venv=$TENON_CACHE/venv
@@ -72,6 +72,7 @@ for part; do
       cp requirements.txt "$venv/"
       ;;
     exporters)
+      install_packages time
       # PyTorch takes gigabytes, and would change what mypy sees, so it has an environment of its own.
       venv=$TENON_CACHE/exporters
       cat requirements*.txt | cmp --silent - "$venv/requirements.txt" && continue
@@ -79,6 +80,12 @@ for part; do
       [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
       "$venv/bin/pip" install --quiet --requirement requirements.txt --requirement requirements-models.txt
       cat requirements*.txt >"$venv/requirements.txt"
+      ;;
+    ort-training)
+      # It takes the place of the newer onnxruntime and onnx, for the one script that has it on its path.
+      [[ -d $TENON_ORT_TRAINING ]] ||
+        "$TENON_CACHE/venv/bin/pip" install --quiet --no-deps --target "$TENON_ORT_TRAINING" \
+          "onnxruntime-training-cpu==${TENON_ORT_TRAINING##*-}" onnx==1.16.2
       ;;
     openvino)
       # Without its one dependency beyond NumPy, which reports its use over the network.

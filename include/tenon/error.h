@@ -10,7 +10,7 @@ namespace tenon {
 
 enum class ErrorCode : std::uint8_t {
   kInvalidArgument,  ///< A wrong name, type, shape, index or option.
-  kInvalidModel,     ///< The file is not a well-formed model.
+  kInvalidModel,     ///< The file is not a well-formed model or checkpoint.
   kUnsupported,      ///< Well-formed, but needs something that Tenon lacks.
   kClosed,           ///< The resource, or a scope above it, has been closed.
   kMemoryLimit,      ///< A scope's limit would be passed. The message ends with the scope tree.
@@ -19,6 +19,7 @@ enum class ErrorCode : std::uint8_t {
   kIo,               ///< A file or stream could not be read or written.
   kInternal,         ///< A fault in Tenon itself.
   kDevice,           ///< A GPU, its driver or one of its libraries reported a failure.
+  kNotFinite,        ///< A loss or a gradient is NaN or infinite.
 };
 
 /// The one exception type that Tenon throws. Nothing is leaked or left half-changed by it.

@@ -5,12 +5,16 @@
 
 namespace tenon {
 
+class Checkpoint;
 class Model;
+class Network;
 class Ops;
 class Scope;
 class Slot;
 class Tensor;
+class Trainer;
 class Value;
+struct TrainingOptions;
 
 /// A tensor's sizes, outermost first. An empty one is a scalar's.
 using Shape = std::vector<std::int64_t>;

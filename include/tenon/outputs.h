@@ -27,7 +27,7 @@ class TENON_API Outputs {
   auto end() const noexcept { return values_.end(); }
 
  private:
-  friend Model;
+  friend detail::Access;
 
   std::vector<NamedValue> values_;
 };

@@ -87,6 +87,11 @@ class TENON_API Scope {
   Model load(std::span<const std::byte> bytes, const LoadOptions& options = {});
   Model load(std::istream& stream, const LoadOptions& options = {});
 
+  /// Prepares a model for training. `compose` may add a head and a loss to it first.
+  Trainer train(const std::filesystem::path& file, const TrainingOptions& options,
+                const std::function<void(const Network&)>& compose = {});
+  Checkpoint load_checkpoint(const std::filesystem::path& file);
+
   /// Maths whose results belong to this scope.
   Ops ops();
 

@@ -16,4 +16,5 @@
 #include "tenon/scope.h"
 #include "tenon/slot.h"
 #include "tenon/tensor.h"
+#include "tenon/trainer.h"
 #include "tenon/value.h"

@@ -3,7 +3,7 @@ add_library(tenon SHARED ${sources})
 add_library(tenon::tenon ALIAS tenon)
 target_include_directories(tenon PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(tenon PUBLIC cxx_std_20)
-target_link_libraries(tenon PRIVATE tenon_runtime)
+target_link_libraries(tenon PRIVATE tenon_training)
 
 # Hidden visibility doesn't cover the standard library's templates, which the script does.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

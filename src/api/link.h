@@ -86,6 +86,11 @@ struct Access {
     return object;
   }
 
+  template <typename AnyOutputs>
+  static auto& values_of(AnyOutputs& outputs) noexcept {
+    return outputs.values_;
+  }
+
   /// With no link it is the device's default one.
   static Allocator allocator(LinkRef link, Device device) noexcept {
     auto wrapped = wrap<Allocator>(std::move(link));

@@ -2,14 +2,14 @@
 
 #include <istream>
 
-#include "api/wrap.h"
+#include "api/running.h"
 #include "runtime/model.h"
 #include "tenon/scope.h"
 
 namespace tenon {
 
 using core::fail;
-using detail::Link;
+
 using detail::link_of;
 using detail::LinkRef;
 using detail::pin;
@@ -43,37 +43,29 @@ Model load_into(const LinkRef& owner, Source& source, const LoadOptions& options
                                           .data_folder = options.data_folder,
                                           .optimize = options.optimize,
                                           .precision = options.precision});
-    return detail::Access::wrap<Model>(
-        std::make_shared<Link>(model->handle(), Link::Label{"model", model->account()->name()}, owner));
+    return detail::wrap_named<Model>(*model, "model", owner);
   });
 }
 
 /// Calls `body(model, scope, inputs)` with the core's own forms of the three.
 template <typename Body>
 auto running(const Model& model, const Scope& scope, const Inputs& inputs, const Body& body) {
-  const auto run = [&] {
-    std::vector<core::NamedInput> handles;
-    handles.reserve(inputs.size());
-    for (const auto& [name, value] : inputs) {
-      link_of(value)->require_open();
-      handles.push_back({name, link_of(value)->handle()});
-    }
+  return detail::with_inputs({link_of(scope), link_of(model)}, inputs, [&](const auto& handles) {
     return body(*pin<core::Model>(model), *pin<core::Scope>(scope), handles);
-  };
-  return detail::guarded(run, [&] {
-    link_of(scope)->require_open();
-    link_of(model)->require_open();
-    for (const auto& [name, value] : inputs) {
-      try {
-        link_of(value)->require_open();
-      } catch (const Error& error) {
-        core::rethrow_within(error, core::text("input {}", core::quote(name)));
-      }
-    }
   });
 }
 
 }  // namespace
+
+Outputs detail::wrap_outputs(std::span<const core::Pin<core::ValueResource>> values, const LinkRef& scope,
+                             const std::vector<std::string>& wanted, const std::vector<Port>& ports) {
+  Outputs result;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::string& name = wanted.empty() ? ports[i].name : wanted[i];
+    Access::values_of(result).push_back({name, wrap_value(*values[i], scope, name)});
+  }
+  return result;
+}
 
 Model Scope::load(const std::filesystem::path& file, const LoadOptions& options) {
   return load_into(link_of(*this), file, options);
@@ -90,18 +82,11 @@ Model Scope::load(std::istream& stream, const LoadOptions& options) {
 }
 
 Outputs Model::run(Scope& scope, const Inputs& inputs, const std::vector<std::string>& outputs) const {
-  return running(*this, scope, inputs,
-                 [&](const core::Model& model, core::Scope& owner, const auto& handles) {
-                   const std::vector<std::string_view> wanted(outputs.begin(), outputs.end());
-                   const auto values = model.run(owner, handles, wanted);
-                   Outputs result;
-                   result.values_.reserve(values.size());
-                   for (std::size_t i = 0; i < values.size(); ++i) {
-                     const std::string& name = outputs.empty() ? model.info().outputs[i].name : outputs[i];
-                     result.values_.push_back({name, wrap_value(*values[i], link_of(scope), name)});
-                   }
-                   return result;
-                 });
+  return running(
+      *this, scope, inputs, [&](const core::Model& model, core::Scope& owner, const auto& handles) {
+        const std::vector<std::string_view> wanted(outputs.begin(), outputs.end());
+        return wrap_outputs(model.run(owner, handles, wanted), link_of(scope), outputs, model.info().outputs);
+      });
 }
 
 std::vector<StepProfile> Model::profile(Scope& scope, const Inputs& inputs, int runs) const {

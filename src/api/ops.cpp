@@ -59,22 +59,24 @@ Tensor reduce(const Ops& ops, const char* op_type, const Tensor& x, const Ops::A
   return call_one(ops, op_type, {x, integers(ops, axes)}, {{{"keepdims", keep_axes ? 1 : 0}}});
 }
 
-/// `pins` keeps a tensor attribute's block in its owner's hands for the length of the call.
-core::Attribute to_core(const Attribute& attribute, const core::Scope& scope,
-                        std::vector<core::Pin<ValueResource>>& pins) {
+}  // namespace
+
+core::Attributes detail::to_core(const CallOptions& options, const core::Resource& user,
+                                 std::vector<core::Pin<ValueResource>>& pins) {
   const auto convert = [&]<typename T>(const T& content) -> core::Attribute {
     if constexpr (std::same_as<T, Tensor>) {
       const ValueResource& tensor = *pins.emplace_back(detail::pin<ValueResource>(content));
-      scope.require_same_environment(tensor, "an attribute's tensor");
+      user.require_same_environment(tensor, "an attribute's tensor");
       return tensor.value().tensor();
     } else {
       return content;
     }
   };
-  return std::visit(convert, attribute);
+  core::Attributes attributes;
+  for (const auto& [name, attribute] : options.attributes)
+    attributes.emplace(name, std::visit(convert, attribute));
+  return attributes;
 }
-
-}  // namespace
 
 std::vector<Value> Ops::call(const std::string& op_type, const std::vector<Value>& inputs,
                              const CallOptions& options) const {
@@ -86,13 +88,8 @@ std::vector<Value> Ops::call(const std::string& op_type, const std::vector<Value
       const detail::LinkRef& link = Access::link_or_null(input);
       handles.push_back(link ? link->handle() : core::Handle::kNull);
     }
-    core::OperatorCall request{.domain = options.domain,
-                               .op_type = op_type,
-                               .inputs = handles,
-                               .output_count = options.output_count};
-    for (const auto& [name, attribute] : options.attributes) {
-      request.attributes.emplace(name, to_core(attribute, *scope, pins));
-    }
+    const core::OperatorCall request{options.domain, op_type, detail::to_core(options, *scope, pins), handles,
+                                     options.output_count};
     std::vector<Value> outputs;
     for (const auto& output : core::call_operator(*scope, request))
       outputs.push_back(wrap_value(*output, link_));

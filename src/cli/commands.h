@@ -6,7 +6,9 @@
 namespace tenon::cli {
 
 InspectReport inspect(const Options& options);
+CheckpointReport inspect_checkpoint(const Options& options);
 RunReport run(const Options& options);
+TrainReport train(const Options& options);
 BenchReport bench(const Options& options);
 
 /// In Markdown.

@@ -52,7 +52,38 @@ Json timed_operator_json(const OperatorTotal& total) {
   return {{"op_type", total.op_type}, {"steps", total.steps}, {"ms", total.milliseconds}};
 }
 
+Json parameter_json(const ParameterInfo& parameter) {
+  return {{"name", parameter.name},
+          {"type", to_string(parameter.type)},
+          {"shape", parameter.shape},
+          {"trained", parameter.is_trained}};
+}
+
 }  // namespace
+
+std::string as_json(const CheckpointReport& report) {
+  Json properties = Json::object();
+  for (const auto& [name, value] : report.properties)
+    properties[name] = std::visit([](const auto& content) { return Json(content); }, value);
+  return dump({{"checkpoint", report.file},
+               {"step", report.steps ? Json(*report.steps) : Json()},
+               {"parameters", list(report.parameters, parameter_json)},
+               {"properties", properties}});
+}
+
+std::string as_json(const TrainReport& report) {
+  const auto file = [](const std::string& path) { return path.empty() ? Json() : Json(path); };
+  return dump({{"first_step", report.first_step},
+               {"last_step", report.last_step},
+               {"interrupted", report.signal != 0},
+               {"losses", report.losses},
+               {"step_ms", report.step_milliseconds},
+               {"peak_bytes", report.peak_bytes},
+               {"parameters", list(report.parameters, parameter_json)},
+               {"checkpoint", file(report.checkpoint)},
+               {"export", file(report.export_file)},
+               {"profile", list(report.profile, timed_operator_json)}});
+}
 
 std::string as_json(const InspectReport& report) {
   const ModelInfo& info = report.info;

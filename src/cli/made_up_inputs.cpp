@@ -129,7 +129,7 @@ void make_up_inputs(Session& session, const Options& options) {
   NamedSizes sizes = parse_dimensions(options.dimensions, ports);
   std::map<const Port*, Shape> shapes;  // under null, the shape for all
   for (const std::string& argument : options.shapes) {
-    const auto [port, written] = session.split_at_input(argument);
+    const auto [port, written] = split_at_input(session.model().info().inputs, argument);
     shapes[port] = parse_shape(written);
   }
 

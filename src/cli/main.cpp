@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "formats/checkpoint_file.h"
 #include "runtime/environment.h"
 
 namespace tenon::cli {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kUsageError = 2;
+constexpr int kSignalBase = 128;
 
 /// Takes one value each time it is given, so that it can't swallow the model's path.
 void add_repeated(CLI::App& command, const char* names, std::vector<std::string>& values, const char* form,
@@ -17,31 +19,93 @@ void add_repeated(CLI::App& command, const char* names, std::vector<std::string>
   command.add_option(names, values, description)->option_text(form)->allow_extra_args(false);
 }
 
+template <typename Target, typename Choice>
+void add_choice(CLI::App& command, const char* name, Target& target,
+                const std::map<std::string, Choice>& choices, const char* description) {
+  command
+      .add_option_function<std::string>(
+          name, [&target, choices](const std::string& chosen) { target = choices.at(chosen); }, description)
+      ->check(CLI::IsMember(choices));
+}
+
 CLI::App& add_command(CLI::App& app, const char* name, const char* description, Options& options) {
   CLI::App& command = *app.add_subcommand(name, description);
   command.add_option("model", options.model, "The .onnx file")->type_name("FILE")->required();
   command.add_option("--memory-limit", options.memory_limit, "A hard limit, such as 512M")->type_name("SIZE");
-  command.add_option("--device", options.device, "cpu, or a GPU such as cuda:0")->type_name("NAME");
-  const std::map<std::string, Precision> precisions{
-      {"fp32", Precision::kFloat32}, {"tf32", Precision::kTf32}, {"fp16", Precision::kFloat16}};
-  command
-      .add_option_function<std::string>(
-          "--precision",
-          [&options, precisions](const std::string& chosen) { options.precision = precisions.at(chosen); },
-          "How far a GPU may round the operands of products")
-      ->check(CLI::IsMember(precisions));
-  command.add_flag("--no-optimize", options.no_optimize, "Keep the graph as it is written");
   command.add_flag("--json", options.json, "Print JSON");
   return command;
 }
 
-void add_run_options(CLI::App& command, Options& options) {
+void add_load_options(CLI::App& command, Options& options) {
+  command.add_option("--device", options.device, "cpu, or a GPU such as cuda:0")->type_name("NAME");
+  using enum Precision;
+  add_choice(command, "--precision", options.precision,
+             std::map<std::string, Precision>{{"fp32", kFloat32}, {"tf32", kTf32}, {"fp16", kFloat16}},
+             "How far a GPU may round the operands of products");
+  command.add_flag("--no-optimize", options.no_optimize, "Keep the graph as it is written");
+}
+
+void add_work_options(CLI::App& command, Options& options) {
   add_repeated(command, "-i,--input", options.input_files, "NAME=FILE", "An input, from an .npy file");
-  add_repeated(command, "--output", options.outputs, "NAME", "Return this output, and not all of them");
   command.add_option("--threads", options.threads, "By default, as many as there are CPUs to use")
       ->option_text("N")
       ->check(CLI::Range(1, core::ThreadPool::kMaxThreads));
   command.add_flag("--profile", options.profile, "Print the time per operator");
+}
+
+void add_run_options(CLI::App& command, Options& options) {
+  add_load_options(command, options);
+  add_work_options(command, options);
+  add_repeated(command, "--output", options.outputs, "NAME", "Return this output, and not all of them");
+}
+
+void add_train_options(CLI::App& command, TrainOptions& train) {
+  const auto add = [&](const char* name, auto& target, const char* form, const char* description) {
+    return command.add_option(name, target, description)->option_text(form);
+  };
+  const CLI::Range positive(std::int64_t{1}, std::int64_t{1} << 40);
+  add("--labels", train.labels, "FILE", "The labels, from an .npy file");
+  using enum Loss::Kind;
+  add_choice(command, "--loss", train.loss.kind,
+             std::map<std::string, Loss::Kind>{{"cross-entropy", kCrossEntropy},
+                                               {"binary-cross-entropy", kBinaryCrossEntropy},
+                                               {"mse", kMeanSquared},
+                                               {"l1", kL1},
+                                               {"output", kValue}},
+             "What to minimize (default cross-entropy)");
+  add("--output", train.loss.value, "NAME",
+      "The predictions, or the loss itself (default: the first output)");
+  add("--class-axis", train.loss.class_axis, "N", "For cross-entropy (default: the last)");
+  add_choice(command, "--optimizer", train.optimizer,
+             std::map<std::string, Optimizer::Kind>{{"sgd", Optimizer::Kind::kSgd},
+                                                    {"adamw", Optimizer::Kind::kAdamW}},
+             "Default: adamw");
+  add("--lr", train.learning_rate, "X", "The learning rate (default 0.001)");
+  add("--momentum", train.momentum, "X", "For SGD (default 0)");
+  add("--weight-decay", train.weight_decay, "X", "Default: 0 for SGD, and 0.01 for AdamW");
+  add("--clip", train.max_gradient_norm, "X", "The largest norm of the gradients");
+  using enum Schedule::Kind;
+  add_choice(command, "--schedule", train.schedule,
+             std::map<std::string, Schedule::Kind>{
+                 {"constant", kConstant}, {"linear", kLinear}, {"cosine", kCosine}},
+             "How the rate falls after the warm-up");
+  add("--warmup", train.warmup_steps, "N", "The steps over which the rate rises");
+  add("--batch", train.batch, "N", "Rows in a batch (default 32)")->check(positive);
+  add("--accumulate", train.accumulation, "N", "Batches in a step (default 1)")->check(positive);
+  add("--steps", train.steps, "N", "In all, resumed ones included (default: one pass over the data)")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 40));
+  add_repeated(command, "--trainable", train.trainable, "PATTERN",
+               "Train only these (default: all weights and biases)");
+  add("--seed", train.seed, "N", "For the order of the rows, and for dropout (default 0)");
+  command.add_flag("--no-shuffle", train.no_shuffle, "Take the rows in the files' order");
+  CLI::Option* const checkpoint =
+      add("--checkpoint", train.checkpoint, "FILE", "Saved at the end, and on Ctrl-C or SIGTERM");
+  add("--checkpoint-every", train.checkpoint_every, "N", "Save it every N steps too")
+      ->check(positive)
+      ->needs(checkpoint);
+  command.add_flag("--resume", train.resume, "Go on from the checkpoint, if there is one yet")
+      ->needs(checkpoint);
+  add("--export", train.export_file, "FILE", "Where to write the trained model");
 }
 
 void add_bench_options(CLI::App& command, Options& options) {
@@ -70,12 +134,18 @@ void print(const Report& report, const Options& options) {
 
 int dispatch(int argc, char** argv) {
   Options options;
-  CLI::App app("Inspects, runs and times ONNX models.", "tenon");
+  CLI::App app("Inspects, runs, times and trains ONNX models.", "tenon");
   app.set_version_flag("--version", core::text("tenon {}", core::version()));
   app.require_subcommand(1);
 
-  add_command(app, "inspect", "Print a model's inputs, outputs, metadata, memory and steps", options)
-      .callback([&] { print(inspect(options), options); });
+  CLI::App& inspect_command =
+      add_command(app, "inspect",
+                  "Print a model's inputs, outputs, metadata, memory and steps, or a checkpoint", options);
+  add_load_options(inspect_command, options);
+  inspect_command.callback([&] {
+    core::is_checkpoint_file(options.model) ? print(inspect_checkpoint(options), options)
+                                            : print(inspect(options), options);
+  });
 
   CLI::App& run_command = add_command(app, "run", "Run a model on .npy files", options);
   add_run_options(run_command, options);
@@ -89,13 +159,23 @@ int dispatch(int argc, char** argv) {
   add_bench_options(bench_command, options);
   bench_command.callback([&] { print(bench(options), options); });
 
+  int status = 0;
+  CLI::App& train_command = add_command(app, "train", "Fine-tune a model on .npy files", options);
+  add_work_options(train_command, options);
+  add_train_options(train_command, options.train);
+  train_command.callback([&] {
+    const TrainReport report = train(options);
+    print(report, options);
+    if (report.signal != 0) status = kSignalBase + report.signal;
+  });
+
   app.add_subcommand("operators", "List the supported operators")->callback([] {
     std::cout << operator_table();
   });
 
   try {
     app.parse(argc, argv);
-    return 0;
+    return status;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }

@@ -1,11 +1,38 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "tenon/precision.h"
+#include "tenon/training_options.h"
 
 namespace tenon::cli {
+
+struct TrainOptions {
+  std::string labels;
+  Loss loss;
+  Optimizer::Kind optimizer = Optimizer::Kind::kAdamW;
+  // Those that are not given keep a resumed run's own.
+  std::optional<float> learning_rate;
+  std::optional<Schedule::Kind> schedule;
+  std::optional<std::int64_t> warmup_steps;
+
+  double momentum = 0;
+  std::optional<double> weight_decay;
+  double max_gradient_norm = 0;
+  std::vector<std::string> trainable;
+  std::int64_t batch = 32;
+  int accumulation = 1;
+  std::optional<std::int64_t> steps;
+  std::int64_t seed = 0;
+  bool no_shuffle = false;
+
+  std::string checkpoint;
+  std::int64_t checkpoint_every = 0;
+  bool resume = false;
+  std::string export_file;
+};
 
 /// The command line, as it was written. Each command reads the part that it takes.
 struct Options {
@@ -27,6 +54,8 @@ struct Options {
   int warmup_runs = 3;
   int runs = 0;  ///< 0 to go by `seconds`.
   double seconds = 2;
+
+  TrainOptions train;
 };
 
 }  // namespace tenon::cli

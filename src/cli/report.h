@@ -7,6 +7,7 @@
 
 #include "tenon/memory_source.h"
 #include "tenon/model_info.h"
+#include "tenon/training_options.h"
 
 namespace tenon::cli {
 
@@ -71,10 +72,34 @@ struct BenchReport {
   std::vector<OperatorTotal> profile;  ///< Empty unless asked for.
 };
 
+struct CheckpointReport {
+  std::string file;
+  std::optional<std::int64_t> steps;  ///< Unset if it has no optimizer's state.
+  std::vector<ParameterInfo> parameters;
+  std::map<std::string, Property, std::less<>> properties;
+};
+
+struct TrainReport {
+  std::int64_t first_step = 0;
+  std::int64_t last_step = 0;
+  std::vector<float> losses;     ///< Of the last steps, and no more than a thousand.
+  double step_milliseconds = 0;  ///< Their median.
+  std::vector<ParameterInfo> parameters;
+  std::size_t peak_bytes = 0;
+  std::string checkpoint;  ///< Each is empty unless it was written.
+  std::string export_file;
+  int signal = 0;  ///< That ended it early.
+  std::vector<OperatorTotal> profile;
+};
+
+std::string as_text(const CheckpointReport& report);
+std::string as_text(const TrainReport& report);
 std::string as_text(const InspectReport& report);
 std::string as_text(const RunReport& report);
 std::string as_text(const BenchReport& report);
 
+std::string as_json(const CheckpointReport& report);
+std::string as_json(const TrainReport& report);
 std::string as_json(const InspectReport& report);
 std::string as_json(const RunReport& report);
 std::string as_json(const BenchReport& report);

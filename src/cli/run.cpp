@@ -1,14 +1,10 @@
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 
 #include "base/os.h"
 #include "cli/commands.h"
 #include "cli/file_names.h"
 #include "cli/session.h"
+#include "formats/atomic_file.h"
 #include "formats/npy.h"
 
 namespace tenon::cli {
@@ -26,26 +22,10 @@ void create_folder(const fs::path& folder) {
              core::os::error_text(error.value()));
 }
 
-/// Writes beside `path` and then renames, so that a failure leaves the file that was there.
 void save(const core::Tensor& tensor, const fs::path& path) {
-  const auto check = [&](bool succeeded) {
-    if (succeeded) return;
-    const std::string reason = core::os::error_text(errno);
-    core::fail(ErrorCode::kIo, "cannot write {}: {}", quote(path.native()), reason);
-  };
-  const fs::path partial = path.parent_path() / text(".{}.{}", path.filename().native(), getpid());
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(partial.c_str(), "wbx"), std::fclose);
-  check(file != nullptr);
-  try {
-    core::write_npy(tensor, [&](std::span<const std::byte> bytes) {
-      check(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
-    });
-    check(std::fclose(file.release()) == 0);
-    check(std::rename(partial.c_str(), path.c_str()) == 0);
-  } catch (...) {
-    std::remove(partial.c_str());
-    throw;
-  }
+  core::AtomicFile file(path);
+  core::write_npy(tensor, [&](std::span<const std::byte> bytes) { file.write(bytes); });
+  file.commit();
 }
 
 /// A tensor becomes <stem>.npy. A sequence or a map becomes the folder <stem>, with its parts in it.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/npy.h"
 #include "memory/device/devices.h"
 #include "runtime/environment.h"
 
@@ -11,24 +10,6 @@ namespace tenon::cli {
 
 using core::quote;
 using core::require;
-
-namespace {
-
-std::string list_names(const std::vector<Port>& ports) {
-  std::string names;
-  for (const Port& port : ports) names += (names.empty() ? "" : ", ") + quote(port.name);
-  return names.empty() ? "none" : names;
-}
-
-}  // namespace
-
-Session::Root::Root(const Options& options)
-    : scope(core::Environment::open(
-          {.name = "tenon",
-           .memory_limit = options.memory_limit.empty() ? kNoLimit : core::parse_bytes(options.memory_limit),
-           .threads = options.threads})) {}
-
-Session::Root::~Root() { core::close(scope->handle()); }
 
 Session::Session(const Options& options)
     : root_(options),
@@ -47,46 +28,16 @@ Session::Session(const Options& options)
     for (const Port& port : model_->info().outputs) output_names_.push_back(port.name);
   }
   request_ = home.new_child({.name = "inputs and outputs"});
-  for (const std::string& argument : options.input_files) read_input(argument);
+  for (const std::string& argument : options.input_files) {
+    const auto [port, file] = input_file(model_->info().inputs, argument);
+    add_input(*port, read_array(file, account()), file);
+  }
 }
 
 int Session::threads() const { return core::Environment::of(*root_.scope).pool().threads(); }
 
 MemoryUse Session::memory() const {
   return {after_load_.loaded, after_load_.load_peak, root_.scope->account()->peak_bytes()};
-}
-
-std::pair<const Port*, std::string> Session::split_at_input(const std::string& argument) const {
-  const std::vector<Port>& ports = model_->info().inputs;
-  const Port* longest = nullptr;
-  for (const Port& port : ports) {
-    const bool is_longer = longest == nullptr || port.name.size() > longest->name.size();
-    if (is_longer && argument.starts_with(port.name + '=')) longest = &port;
-  }
-  if (longest != nullptr) return {longest, argument.substr(longest->name.size() + 1)};
-  const std::size_t equals = argument.find('=');
-  require(equals == std::string::npos, "the model has no input {}; it has {}",
-          quote(argument.substr(0, equals)), list_names(ports));
-  return {nullptr, argument};
-}
-
-void Session::read_input(const std::string& argument) {
-  const std::vector<Port>& ports = model_->info().inputs;
-  auto [port, file] = split_at_input(argument);
-  if (port == nullptr) {
-    require(ports.size() == 1, "write -i NAME={}, since the model's inputs are {}", core::escape(file),
-            list_names(ports));
-    port = &ports.front();
-  }
-  core::FileBytes source(file);
-  core::Tensor tensor;
-  try {
-    tensor = core::read_npy(source, account());
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::kIo) throw;
-    core::rethrow_within(error, quote(file));
-  }
-  add_input(*port, std::move(tensor), file);
 }
 
 void Session::add_input(const Port& port, core::Tensor tensor, std::string file) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "cli/arguments.h"
 #include "cli/report.h"
 #include "runtime/model.h"
 
@@ -33,20 +33,7 @@ class Session {
   /// The caller closes the outputs, or leaves that to the session's end.
   std::vector<core::Pin<core::ValueResource>> run(std::span<StepProfile> profile = {}) const;
 
-  /// Splits "NAME=REST" after an input's name, which may itself contain "=". The port is null if there is no
-  /// "=". Throws kInvalidArgument, listing the inputs, if there is no such input.
-  std::pair<const Port*, std::string> split_at_input(const std::string& argument) const;
-
  private:
-  struct Root {
-    explicit Root(const Options& options);
-    ~Root();
-
-    core::Pin<core::Scope> scope;
-  };
-
-  void read_input(const std::string& argument);
-
   Root root_;
   Device device_;
   core::Pin<core::Scope> on_device_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <numeric>
 
 #include "base/text.h"
 #include "cli/report.h"
@@ -123,7 +124,51 @@ std::string placement_section(const InspectReport& report) {
   return section("Placement", rows) + section("Steps by place", totals, 1);
 }
 
+std::string count_of(const std::vector<ParameterInfo>& parameters, bool are_trained) {
+  std::int64_t tensors = 0;
+  std::int64_t numbers = 0;
+  for (const ParameterInfo& parameter : parameters) {
+    if (parameter.is_trained != are_trained) continue;
+    ++tensors;
+    numbers +=
+        std::accumulate(parameter.shape.begin(), parameter.shape.end(), std::int64_t{1}, std::multiplies());
+  }
+  return text("{} numbers in {} tensor{}", numbers, tensors, tensors == 1 ? "" : "s");
+}
+
 }  // namespace
+
+std::string as_text(const CheckpointReport& report) {
+  std::vector<Row> parameters;
+  for (const ParameterInfo& each : report.parameters)
+    parameters.push_back({escape(each.name), text("{} {}", each.type, core::format_list(each.shape)),
+                          each.is_trained ? "trained" : "frozen"});
+  std::vector<Row> properties;
+  for (const auto& [name, value] : report.properties)
+    properties.push_back(
+        {escape(name), escape(std::visit([](const auto& content) { return text("{}", content); }, value))});
+  return section("Checkpoint",
+                 {{"file", escape(report.file)},
+                  {"step", report.steps ? text("{}", *report.steps) : "none: it has no optimizer's state"},
+                  {"trained", count_of(report.parameters, true)},
+                  {"frozen", count_of(report.parameters, false)}}) +
+         section("Parameters", parameters) + section("Properties", properties);
+}
+
+std::string as_text(const TrainReport& report) {
+  std::vector<Row> rows{{"trained", count_of(report.parameters, true)},
+                        {"steps", text("{} to {}", report.first_step, report.last_step)}};
+  if (!report.losses.empty()) {
+    rows.push_back({"last loss", fixed(report.losses.back(), 6)});
+    rows.push_back({"median step", duration(report.step_milliseconds)});
+  }
+  rows.push_back({"peak memory", format_bytes(report.peak_bytes)});
+  if (!report.checkpoint.empty()) rows.push_back({"checkpoint", escape(report.checkpoint)});
+  if (!report.export_file.empty()) rows.push_back({"export", escape(report.export_file)});
+  return section(report.signal != 0 ? "Interrupted; go on with --checkpoint and --resume" : "Training",
+                 rows) +
+         profile_section(report.profile);
+}
 
 std::string as_text(const InspectReport& report) {
   std::vector<Row> metadata;

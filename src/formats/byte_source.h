@@ -23,21 +23,27 @@ class ByteSource {
   size_t read(std::span<std::byte> target);
 };
 
-/// Borrows the bytes.
-class MemoryBytes final : public ByteSource {
+class SeekableBytes : public ByteSource {
  public:
-  explicit MemoryBytes(std::span<const std::byte> bytes) : rest_(bytes), size_(bytes.size()) {}
+  virtual void seek(uint64_t offset) = 0;
+};
+
+/// Borrows the bytes.
+class MemoryBytes final : public SeekableBytes {
+ public:
+  explicit MemoryBytes(std::span<const std::byte> bytes) : all_(bytes), rest_(bytes) {}
 
   size_t read_some(std::span<std::byte> target) override;
-  std::optional<uint64_t> size() const override { return size_; }
+  std::optional<uint64_t> size() const override { return all_.size(); }
+  void seek(uint64_t offset) override { rest_ = all_.subspan(std::min(offset, all_.size())); }
 
  private:
+  std::span<const std::byte> all_;
   std::span<const std::byte> rest_;
-  size_t size_;
 };
 
 /// Reads rather than maps, since a mapped file that shrinks kills the process. Throws kIo with the path.
-class FileBytes final : public ByteSource {
+class FileBytes final : public SeekableBytes {
  public:
   explicit FileBytes(std::filesystem::path path);
   ~FileBytes() override;
@@ -47,7 +53,7 @@ class FileBytes final : public ByteSource {
   size_t read_some(std::span<std::byte> target) override;
   /// Unknown for a pipe.
   std::optional<uint64_t> size() const override { return size_; }
-  void seek(uint64_t offset);
+  void seek(uint64_t offset) override;
 
  private:
   [[noreturn]] void fail_with_errno() const;

@@ -24,6 +24,8 @@ void require_not_impostor(std::string_view start) {
       {"PK\x03\x04", "a ZIP archive or a PyTorch checkpoint, not an ONNX model"},
       {"\x1F\x8B", "compressed with gzip; unpack it first"},
   }};
+  if (start.size() >= 8 && start.substr(4, 4) == "ODTC")
+    fail(ErrorCode::kInvalidModel, "the file is a checkpoint, not an ONNX model");
   if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
   start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));
   for (const auto& [prefix, what] : kImpostors) {
@@ -108,6 +110,7 @@ class Parser {
         case 1: function.body.name = in_.string(); return true;
         case 4: in_.push(function.body.inputs).name = in_.string(); return true;
         case 5: in_.push(function.body.outputs).name = in_.string(); return true;
+        case 6: in_.push(function.attributes, in_.string()); return true;
         case 7: node(in_.push(function.body.nodes)); return true;
         case 9: opset(function.opsets); return true;
         case 10: function.domain = canonical_domain(in_.string()); return true;
@@ -170,7 +173,7 @@ class Parser {
 
   void attribute(OnnxAttribute& attribute) {
     Attribute& value = attribute.value;
-    int64_t declared_type = 0;
+
     fields([&](uint32_t field) {
       switch (field) {
         case 1: attribute.name = in_.string(); return true;
@@ -179,22 +182,24 @@ class Parser {
         case 4: value = in_.string(); return true;
         case 5:
         case 22: value = tensor(field == 22); return true;
-        case 6:
+        case 6: {
           in_.charge().grow(sizeof(OnnxGraph));
-          attribute.graph = std::make_unique<OnnxGraph>();
-          graph(*attribute.graph);
+          const auto body = std::make_shared<OnnxGraph>();
+          graph(*body);
+          attribute.graph = body;
           return true;
+        }
         case 7: in_.append(holding<Floats>(value)); return true;
         case 8: in_.append(holding<Ints>(value)); return true;
         case 9: in_.push(holding<Strings>(value), in_.string()); return true;
         case 14: type(holding<Port>(value), true); return true;
-        case 20: declared_type = in_.integer(); return true;
+        case 20: attribute.declared_type = static_cast<int>(in_.integer()); return true;
         case 21: attribute.reference = in_.string(); return true;
         default: return false;
       }
     });
     // An empty list, and in some writers a zero or an empty string, leaves only its declared type behind.
-    switch (declared_type) {
+    switch (attribute.declared_type) {
       case 1: holding<float>(value); break;
       case 3: holding<std::string>(value); break;
       case 6: holding<Floats>(value); break;

@@ -20,8 +20,9 @@ struct OnnxGraph;
 struct OnnxAttribute {
   std::string name;
   Attribute value;
-  std::unique_ptr<OnnxGraph> graph;  ///< If set, it stands in place of `value`.
-  std::string reference;             ///< In a function: the caller's attribute that stands in place of both.
+  std::shared_ptr<const OnnxGraph> graph;  ///< If set, it stands in place of `value`.
+  std::string reference;  ///< In a function: the caller's attribute that stands in place of both.
+  int declared_type = 0;
 };
 
 struct OnnxNode {
@@ -32,6 +33,7 @@ struct OnnxNode {
   std::vector<std::string> inputs;  ///< Empty for an absent one.
   std::vector<std::string> outputs;
   std::vector<OnnxAttribute> attributes;
+  int opset = 0;  ///< Set only for a node that Tenon has added, and that the model's own opset can't express.
 };
 
 struct OnnxGraph {
@@ -48,7 +50,8 @@ using Opsets = std::map<std::string, int>;
 struct OnnxFunction {
   std::string domain;
   std::string overload;
-  OnnxGraph body;  ///< Its name is the function's, and its ports have only names.
+  OnnxGraph body;                       ///< Its name is the function's, and its ports have only names.
+  std::vector<std::string> attributes;  ///< Those that have no default.
   std::vector<OnnxAttribute> defaults;
   Opsets opsets;
 };

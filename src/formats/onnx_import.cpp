@@ -80,6 +80,7 @@ class Importer {
 
  private:
   int opset_of(const OnnxNode& node, const Opsets& opsets) const {
+    if (node.opset != 0) return node.opset;
     for (const Opsets* imports : {&opsets, &file_.info.opsets}) {
       if (const auto found = imports->find(node.domain); found != imports->end()) return found->second;
     }
@@ -87,7 +88,7 @@ class Importer {
   }
 
   const OperatorDefinition* definition_of(const OnnxNode& node, const Opsets& opsets) const {
-    if (node.domain == kTenonDomain) return nullptr;
+    if (node.domain == kTenonDomain && node.opset == 0) return nullptr;
     return family_->registry.find(node.domain, node.op_type, opset_of(node, opsets));
   }
 

@@ -6,19 +6,22 @@ namespace tenon::core {
 
 std::vector<Edge*> Builder::node(std::string_view domain, std::string_view op_type, std::vector<Edge*> inputs,
                                  Attributes attributes, int output_count) {
-  const Registry& registry = graph_.family()->registry;
-  const int opset = registry.newest_opset(domain);
-  const OperatorDefinition* const definition = registry.find(domain, op_type, opset);
+  const int opset = registry().newest_opset(domain);
+  const OperatorDefinition* const definition = registry().find(domain, op_type, opset);
   if (definition == nullptr) {
     fail(ErrorCode::kUnsupported, "there is no operator {} in domain {}", quote(op_type), quote(domain));
   }
   while (!inputs.empty() && inputs.back() == nullptr) inputs.pop_back();
-  Node& added = graph_.add_node({.definition = definition,
-                                 .name = name_,
-                                 .opset = opset,
-                                 .attributes = std::move(attributes),
-                                 .inputs = std::move(inputs)},
-                                std::vector<bool>(output_count, true));
+  return add_node({.definition = definition,
+                   .opset = opset,
+                   .attributes = std::move(attributes),
+                   .inputs = std::move(inputs)},
+                  std::vector<bool>(output_count, true));
+}
+
+std::vector<Edge*> Builder::add_node(Node node, const std::vector<bool>& wanted_outputs) {
+  node.name = name_;
+  Node& added = graph_.add_node(std::move(node), wanted_outputs);
   graph_.infer(added);
   return added.outputs;
 }

@@ -32,6 +32,10 @@ class Builder {
   /// What new constants are charged to.
   const AccountRef& account() const { return graph_.account(); }
 
+ protected:
+  const Registry& registry() const { return graph_.family()->registry; }
+  std::vector<Edge*> add_node(Node node, const std::vector<bool>& wanted_outputs);
+
  private:
   Graph& graph_;
   std::string name_;
@@ -49,6 +53,9 @@ class Expansion : public Builder {
 
   /// What is known of the inputs. Asking for more refuses the model, so ask only for what every file gives.
   ShapeContext shapes() const { return known_.context(); }
+
+  /// Whether the node will need a gradient, which it may get from simpler nodes.
+  bool is_differentiated() const { return node_.is_differentiated(); }
 
   bool wants_output(int index) const {
     return static_cast<size_t>(index) < outputs_.size() && node_.outputs[index] != nullptr;

@@ -28,6 +28,11 @@ std::string describe_node(std::string_view name, std::string_view op_type) {
   return name.empty() ? escape(op_type) : text("node {} ({})", quote(name), escape(op_type));
 }
 
+bool Node::is_differentiated() const {
+  return std::ranges::any_of(inputs,
+                             [](const Edge* edge) { return edge != nullptr && edge->needs_gradient; });
+}
+
 KnownInputs::KnownInputs(const Node& node) {
   for (const Edge* edge : node.inputs) {
     values_.push_back(edge != nullptr && edge->is_constant() ? &edge->constant : nullptr);
@@ -81,10 +86,12 @@ Node& Graph::add_node(Node node, const std::vector<bool>& wanted_outputs) {
   for (const auto& attribute : node.attributes) bytes += 2 * heap_bytes(attribute.second);
   charge_.grow(bytes);
 
-  NodeSpec spec(node.opset, static_cast<int>(own_inputs), static_cast<int>(wanted_outputs.size()),
-                node.attributes);
-  node.op = node.definition->create(spec);
-  spec.require_all_read();
+  if (!node.op) {
+    NodeSpec spec(node.opset, static_cast<int>(own_inputs), static_cast<int>(wanted_outputs.size()),
+                  node.attributes);
+    node.op = node.definition->create(spec);
+    spec.require_all_read();
+  }
   for (const bool wanted : wanted_outputs) node.outputs.push_back(wanted ? add_edge() : nullptr);
 
   Node& added = *nodes_.insert(insertion_point_, std::move(node));
@@ -109,7 +116,10 @@ void Graph::infer(Node& node) {
     if (!is_nested_ || error.code() != ErrorCode::kInvalidArgument) throw;
   }
   for (size_t i = 0; i < results.size(); ++i) {
-    if (node.outputs[i] != nullptr) describe(*node.outputs[i], results[i]);
+    if (node.outputs[i] == nullptr) continue;
+    describe(*node.outputs[i], results[i]);
+    node.outputs[i]->needs_gradient =
+        (results[i].type == kUndefined || kFloatTypes.contains(results[i].type)) && node.is_differentiated();
   }
 }
 

@@ -22,6 +22,8 @@ struct Edge {
   const Tensor* tensor() const { return constant.is_tensor() ? &constant.tensor() : nullptr; }
   /// -1 if it isn't known.
   int rank() const { return info.shape ? info.shape->size() : -1; }
+  /// A weight that is being trained, and so is an input. Fusions take it wherever they take a constant one.
+  bool is_parameter() const { return needs_gradient && producer == nullptr; }
 
   ValueInfo info;
   Value constant;
@@ -29,12 +31,16 @@ struct Edge {
   int64_t uses = 0;  ///< As a node's input or the graph's output.
   /// Where this edge's readers are sent. They follow it when a sweep reaches them.
   Edge* replacement = nullptr;
+  /// Whether it is a parameter, or a real number that depends on one.
+  bool needs_gradient = false;
 };
 
 struct Node {
   std::string_view op_type() const { return definition->name; }
   /// Null if absent.
   Edge* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
+
+  bool is_differentiated() const;
 
   /// The operator with its parsed attributes, if it is an Op.
   template <typename Op>
@@ -84,7 +90,7 @@ class Graph {
   /// Replaces what is known of an edge, giving each unknown size a symbol of its own.
   void describe(Edge& edge, const ValueInfo& info);
 
-  /// Checks the node's arity, makes its operator, and gives it an edge for each true in `wanted_outputs`.
+  /// Checks the node's arity, makes its operator if it has none, and adds an edge for each wanted output.
   /// The node goes before the one that a sweep is visiting, and otherwise at the end.
   Node& add_node(Node node, const std::vector<bool>& wanted_outputs);
 

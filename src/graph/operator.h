@@ -7,6 +7,7 @@
 
 namespace tenon::core {
 
+class Backward;
 class Expansion;
 
 /// Lets an operator move constant inputs into the layout that its kernel wants, at load.
@@ -49,6 +50,14 @@ class Operator {
 
   /// The rule may not have got as far as a constant, so this must check what it relies on.
   virtual void pack(PackContext& /*context*/) {}
+
+  /// Adds the nodes that compute the gradients of the inputs. An operator that has none does nothing.
+  virtual void gradient(Backward& /*backward*/) const {}
+
+  /// For Backward::set_by_kernel, in float32. The outputs' gradients come after the last input that it
+  /// reads, and each output is the gradient of the input at its index.
+  virtual void run_gradient(RunContext& /*context*/) const {}
+  virtual void pack_gradient(PackContext& /*context*/) {}
 };
 
 }  // namespace tenon::core

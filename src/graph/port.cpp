@@ -52,6 +52,14 @@ ValueInfo info_of(const Port& port) {
   return info;
 }
 
+std::string list_names(const std::vector<Port>& ports) {
+  constexpr size_t kMostListed = 20;
+  std::string names;
+  for (size_t i = 0; i < std::min(ports.size(), kMostListed); ++i)
+    names += (i == 0 ? "" : ", ") + quote(ports[i].name);
+  return ports.empty() ? "none" : ports.size() > kMostListed ? names + " and more" : names;
+}
+
 void require_fits(const Port& port, const Value& value) {
   if (fits(port, port.kind, value) || (port.is_optional && value.kind() == ValueKind::kNone)) return;
   fail(ErrorCode::kInvalidArgument, "input {}: expected {}, got {}", quote(port.name), port, value);

@@ -8,6 +8,9 @@ namespace tenon::core {
 /// to be equal: exporters often give one name to sizes that differ.
 ValueInfo info_of(const Port& port);
 
+/// For a message: the first few names, in quotes.
+std::string list_names(const std::vector<Port>& ports);
+
 /// Throws kInvalidArgument, with what was expected and what was given, unless the value fits the input.
 void require_fits(const Port& port, const Value& value);
 

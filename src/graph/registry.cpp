@@ -3,6 +3,9 @@
 namespace tenon::core {
 
 void Registry::add(const OperatorDefinition& definition) {
+  auto& [name, gradient] = *gradients_.try_emplace(std::string(definition.name) + "Gradient").first;
+  gradient = {
+      name, {.domain = kTenonDomain, .inputs = {0, Arity::kMany}, .outputs = {0, Arity::kMany}}, nullptr};
   if (!definitions_.emplace(Key(definition.signature.domain, definition.name), definition).second) {
     fail(ErrorCode::kInternal, "operator {} is defined twice", definition.name);
   }

@@ -73,10 +73,16 @@ class Registry {
   /// Null if there is none, or none at that opset.
   const OperatorDefinition* find(std::string_view domain, std::string_view name, int opset) const;
 
+  /// What stands for an operator's gradient kernel in a graph. Nothing can call it by name.
+  const OperatorDefinition& gradient_of(const OperatorDefinition& definition) const {
+    return gradients_.at(std::string(definition.name) + "Gradient");
+  }
+
   const std::map<Key, OperatorDefinition>& all() const { return definitions_; }
 
  private:
   std::map<Key, OperatorDefinition> definitions_;
+  std::map<std::string, OperatorDefinition> gradients_;
   std::map<std::string_view, int> newest_opsets_;
 };
 

@@ -86,6 +86,10 @@ class RunContext {
   /// Null unless the run is on a device.
   DeviceRun* device() const { return device_; }
 
+  /// Null unless the run's random numbers must repeat, as a trainer's do. Each draw advances it.
+  uint64_t* random_key() const { return random_key_; }
+  void set_random_key(uint64_t* key) { random_key_ = key; }
+
  private:
   bool every_output_is_empty() const;
   bool leaves_run(int index) const;
@@ -94,6 +98,7 @@ class RunContext {
   const Parallel& parallel_;
   AccountRef results_;
   DeviceRun* device_;
+  uint64_t* random_key_ = nullptr;
   Binding binding_;
   std::vector<ValueInfo> planned_;
 };

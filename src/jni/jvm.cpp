@@ -27,7 +27,8 @@ void bind(JNIEnv* env) {
   int_supplier_get = env->GetMethodID(supplier, "getAsInt", "()I");
   check(env);
   for (const Methods& methods :
-       {scope_methods(), tensor_methods(), container_methods(), model_methods(), operator_methods()}) {
+       {scope_methods(), tensor_methods(), container_methods(), model_methods(), operator_methods(),
+        network_methods(), trainer_methods(), checkpoint_methods()}) {
     env->RegisterNatives(native, methods.data(), static_cast<jint>(methods.size()));
     check(env);
   }

@@ -63,5 +63,8 @@ Methods tensor_methods();
 Methods container_methods();
 Methods model_methods();
 Methods operator_methods();
+Methods network_methods();
+Methods trainer_methods();
+Methods checkpoint_methods();
 
 }  // namespace tenon::jni

@@ -35,6 +35,14 @@ class PacketReader {
   /// Valid as long as the reader.
   std::string_view string() { return take(number<uint32_t>()); }
 
+  /// A count, and then as many items.
+  template <typename Read>
+  auto list(const Read& read) {
+    std::vector<decltype(read())> items;
+    for (auto left = number<int64_t>(); left > 0; --left) items.push_back(read());
+    return items;
+  }
+
  private:
   std::string_view take(size_t length) {
     if (length > rest_.size()) core::fail(ErrorCode::kInternal, "a packet from Java is cut short");
@@ -48,6 +56,8 @@ class PacketReader {
 class PacketWriter {
  public:
   void number(int64_t value) { append(value); }
+
+  void real(float value) { append(value); }
 
   void string(std::string_view value) {
     append(static_cast<uint32_t>(value.size()));

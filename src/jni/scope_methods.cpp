@@ -3,7 +3,7 @@
 #include "jni/arrays.h"
 #include "memory/default_limit.h"
 #include "runtime/environment.h"
-#include "runtime/model.h"
+#include "training/trainer.h"
 
 namespace tenon::jni {
 namespace {
@@ -56,9 +56,10 @@ jboolean is_open(JNIEnv* /*env*/, jlong handle) {
   return static_cast<jboolean>(core::HandleTable::is_open(from_java(handle)));
 }
 
-core::AccountRef account_of(jlong scope_or_model) {
-  if (const auto model = core::try_pin<core::Model>(from_java(scope_or_model))) return model->account();
-  return pin<Scope>(from_java(scope_or_model))->account();
+core::AccountRef account_of(jlong owner) {
+  if (const auto model = core::try_pin<core::Model>(from_java(owner))) return model->account();
+  if (const auto trainer = core::try_pin<core::Trainer>(from_java(owner))) return trainer->account();
+  return pin<Scope>(from_java(owner))->account();
 }
 
 jlong live_bytes(JNIEnv* /*env*/, jlong handle) {

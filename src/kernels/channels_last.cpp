@@ -114,7 +114,6 @@ void filter_row(const ImageWindows& windows, int64_t index, const float* weights
 
 void pool_row(const ImageWindows& windows, int64_t index) { fold_row(windows, index, Pooling()); }
 
-/// Writes each output's window as a row, with zeros for the padding.
 void unfold_rows(const ImageWindows& windows, int64_t first, int64_t count, float* target) {
   const ImageWindows w = windows;
   const int64_t run = w.across.kernel * w.channels;
@@ -150,16 +149,12 @@ class UnfoldedPixels final : public RowSource {
   explicit UnfoldedPixels(const ImageWindows& windows) : windows_(windows) {}
 
   void write(int64_t first, int64_t count, float* rows) const override {
-    TENON_DISPATCH(unfold_rows)(windows_, first, count, rows);
+    unfold_pixels(windows_, first, count, rows);
   }
 
  private:
   const ImageWindows& windows_;
 };
-
-bool is_pointwise(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
-}
 
 template <typename Row>
 void for_output_rows(const core::Parallel& parallel, const ImageWindows& w, const Row& row) {
@@ -171,6 +166,16 @@ void for_output_rows(const core::Parallel& parallel, const ImageWindows& w, cons
 }
 
 }  // namespace
+
+bool ImageWindows::is_pointwise() const {
+  return std::ranges::all_of(std::array{down, across}, [](const WindowAxis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
+  });
+}
+
+void unfold_pixels(const ImageWindows& windows, int64_t first, int64_t count, float* rows) {
+  TENON_DISPATCH(unfold_rows)(windows, first, count, rows);
+}
 
 bool Filters::suits_winograd(const WindowAxis& down, const WindowAxis& across) const {
   // With fewer channels the transforms take what the product saves. With more, images are small, and the time
@@ -190,13 +195,14 @@ int64_t Filters::packed_floats() const {
                                      : packed_size(taps * inputs, outputs);
 }
 
-void Filters::pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights,
+void Filters::pack(const core::Parallel& parallel, core::Workspace& workspace, FilterView weights,
                    float* target) const {
   const TileShape tile = tile_shape();
   if (method == Method::kDepthwise) {
     std::fill_n(target, packed_floats(), 0.0F);
     for (int64_t at = 0; at < outputs * taps; ++at)
-      target[at % taps * core::round_up(outputs, tile.lanes) + at / taps] = weights[at];
+      target[at % taps * core::round_up(outputs, tile.lanes) + at / taps] =
+          *weights.of_tap(at % taps, at / taps).data;
     return;
   }
   if (method == Method::kWinograd) return pack_winograd(parallel, workspace, *this, weights, target);
@@ -208,7 +214,7 @@ void Filters::pack(const core::Parallel& parallel, core::Workspace& workspace, c
         for (int64_t column = begin * tile.columns; column < end * tile.columns; column += tile.columns) {
           const int64_t columns = std::min(tile.columns, outputs - column);
           for (int64_t tap = 0; tap < taps; ++tap) {
-            pack_panel({weights + column * depth + tap, taps, depth}, inputs, columns,
+            pack_panel(weights.of_tap(tap, column), inputs, columns,
                        target + column * depth + tap * inputs * core::round_up(columns, tile.lanes));
           }
         }
@@ -220,16 +226,15 @@ void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scrat
   if (filters.method == Filters::Method::kWinograd)
     return convolve_winograd(parallel, scratch, windows, filters, epilogue);
   const UnfoldedPixels unfolded(windows);
-  const Gemm product{
-      .rows = windows.output_pixels(),
-      .columns = filters.outputs,
-      .depth = filters.taps * filters.inputs,
-      .a = {windows.x, windows.channels},
-      .a_source = is_pointwise(windows.down) && is_pointwise(windows.across) ? nullptr : &unfolded,
-      .packed_b = filters.packed,
-      .c = windows.y,
-      .c_stride = filters.outputs,
-      .epilogue = epilogue};
+  const Gemm product{.rows = windows.output_pixels(),
+                     .columns = filters.outputs,
+                     .depth = filters.taps * filters.inputs,
+                     .a = {windows.x, windows.channels},
+                     .a_source = windows.is_pointwise() ? nullptr : &unfolded,
+                     .packed_b = filters.packed,
+                     .c = windows.y,
+                     .c_stride = filters.outputs,
+                     .epilogue = epilogue};
   if (filters.method == Filters::Method::kProduct) return gemm(parallel, scratch, product);
   const std::optional<TileEpilogue> last = epilogue.residual == nullptr ? in_tiles(epilogue) : std::nullopt;
   for_output_rows(parallel, windows, [&](int64_t index) {

@@ -11,6 +11,9 @@ namespace tenon::kernels {
 struct ImageWindows {
   std::int64_t output_pixels() const { return batch * down.output * across.output; }
 
+  /// Whether each window is the one pixel at its output's own place.
+  bool is_pointwise() const;
+
   /// The first channel of a pixel that is not in the padding.
   const float* pixel(std::int64_t image, std::int64_t row, std::int64_t column) const {
     return x + ((image * down.input + row) * across.input + column) * channels;
@@ -24,7 +27,23 @@ struct ImageWindows {
   float* y = nullptr;
 };
 
-/// One convolution's weights, which ONNX has as [outputs, inputs, height, width].
+/// Writes the windows of `count` outputs as rows, tap after tap, with zeros for the padding.
+void unfold_pixels(const ImageWindows& windows, std::int64_t first, std::int64_t count, float* rows);
+
+/// Weights with any strides.
+struct FilterView {
+  /// Inputs by outputs, from `output` on.
+  MatrixView of_tap(std::int64_t tap, std::int64_t output) const {
+    return {data + tap * tap_stride + output * output_stride, input_stride, output_stride};
+  }
+
+  const float* data = nullptr;
+  std::int64_t output_stride = 0;
+  std::int64_t input_stride = 0;
+  std::int64_t tap_stride = 1;
+};
+
+/// One convolution's weights.
 struct Filters {
   enum class Method : std::uint8_t {
     kProduct,
@@ -35,8 +54,11 @@ struct Filters {
   /// It doesn't depend on the image or the batch, so neither do a pixel's bits.
   bool suits_winograd(const WindowAxis& down, const WindowAxis& across) const;
 
+  /// ONNX has them as [outputs, inputs, height, width].
+  FilterView as_stored(const float* weights) const { return {weights, inputs * taps, taps}; }
+
   std::int64_t packed_floats() const;
-  void pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights,
+  void pack(const core::Parallel& parallel, core::Workspace& workspace, FilterView weights,
             float* target) const;
 
   Method method = Method::kProduct;

@@ -104,11 +104,11 @@ HWY_INLINE Vec tanh(Vec x) {
   return hn::CopySign(hn::IfThenElse(size < splat(0.625F), near, far), x);
 }
 
+inline constexpr float kGeluLinear = 1.59576912F;  // 2 * sqrt(2 / pi)
+inline constexpr float kGeluCubic = kGeluLinear * 0.044715F;
+
 /// GELU's tanh approximation, in the equal form x * sigmoid(2u).
-HWY_INLINE Vec gelu_tanh(Vec x) {
-  constexpr float kScale = 1.59576912F;  // 2 * sqrt(2 / pi)
-  return x * sigmoid(x * polynomial(x * x, kScale * 0.044715F, kScale));
-}
+HWY_INLINE Vec gelu_tanh(Vec x) { return x * sigmoid(x * polynomial(x * x, kGeluCubic, kGeluLinear)); }
 
 }  // namespace tenon::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

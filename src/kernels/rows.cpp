@@ -14,21 +14,6 @@ namespace tenon::kernels::HWY_NAMESPACE {
 
 constexpr float kLowest = -std::numeric_limits<float>::infinity();
 
-/// The sum of `term(offset, count)` over a row. Partial sums are moved into a double every so often, so that
-/// a long row loses no accuracy even with one lane.
-template <typename Term>
-HWY_INLINE float sum_row(int64_t length, const Term& term) {
-  constexpr int64_t kStretch = 64 * kLanes;
-  double total = 0;
-  for (int64_t start = 0; start < length; start += kStretch) {
-    Vec sum = splat(0);
-    for_vectors(std::min(kStretch, length - start),
-                [&](int64_t at, int64_t count) HWY_ATTR { sum = sum + term(start + at, count); });
-    total += sum_of_lanes(sum);
-  }
-  return static_cast<float>(total);
-}
-
 float row_max(const float* x, int64_t length) {
   Vec largest = splat(kLowest);
   for_vectors(length, [&](int64_t at, int64_t count)

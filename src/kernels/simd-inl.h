@@ -98,6 +98,21 @@ HWY_INLINE void copy_every(int64_t stride, const float* source, int64_t count, f
 HWY_INLINE float sum_of_lanes(Vec value) { return hn::GetLane(hn::SumOfLanes(kFloats, value)); }
 HWY_INLINE float max_of_lanes(Vec value) { return hn::GetLane(hn::MaxOfLanes(kFloats, value)); }
 
+/// The sum of `term(offset, count)` over a row. Partial sums are moved into a double every so often, so that
+/// a long row loses no accuracy even with one lane.
+template <typename Term>
+HWY_INLINE float sum_row(int64_t length, const Term& term) {
+  constexpr int64_t kStretch = 64 * kLanes;
+  double total = 0;
+  for (int64_t start = 0; start < length; start += kStretch) {
+    Vec sum = splat(0);
+    for_vectors(std::min(kStretch, length - start),
+                [&](int64_t at, int64_t count) HWY_ATTR { sum = sum + term(start + at, count); });
+    total += sum_of_lanes(sum);
+  }
+  return static_cast<float>(total);
+}
+
 }  // namespace tenon::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -69,6 +69,34 @@ HWY_INLINE void interpolate(const In& m, const Out& out) {
   out(3, hn::MulAdd(splat(kA2 * kA), odd_a, hn::MulAdd(splat(kB2 * kB), odd_b, m(5))));
 }
 
+// The transposes of the first and the last, for the gradient of the filters.
+
+template <typename In, typename Out>
+HWY_INLINE void evaluate_filter_backwards(const In& m, const Out& out) {
+  constexpr float kScaleA = 1 / (2 * kA2 * (kA2 - kB2));
+  constexpr float kScaleB = 1 / (2 * kB2 * (kB2 - kA2));
+  const Vec even_a = (m(1) + m(2)) * splat(kScaleA);
+  const Vec even_b = (m(3) + m(4)) * splat(kScaleB);
+  out(0, hn::MulAdd(m(0), splat(1 / (kA2 * kB2)), even_a + even_b));
+  out(1, hn::MulAdd(m(1) - m(2), splat(kA * kScaleA), (m(3) - m(4)) * splat(kB * kScaleB)));
+  out(2, hn::MulAdd(even_a, splat(kA2), hn::MulAdd(even_b, splat(kB2), m(5))));
+}
+
+template <typename In, typename Out>
+HWY_INLINE void interpolate_backwards(const In& in, const Out& out) {
+  const Vec d[kSide] = {in(0), in(1), in(2), in(3)};
+  const auto at_both_signs = [&](int index, float point) HWY_ATTR {
+    const Vec even = hn::MulAdd(splat(point * point), d[2], d[0]);
+    const Vec odd = hn::MulAdd(splat(point * point), d[3], d[1]);
+    out(index, hn::MulAdd(splat(point), odd, even));
+    out(index + 1, hn::NegMulAdd(splat(point), odd, even));
+  };
+  out(0, d[0]);
+  at_both_signs(1, kA);
+  at_both_signs(3, kB);
+  out(5, d[3]);
+}
+
 /// Applies `line` down the columns of a square and then along its rows.
 template <int kFrom, int kTo, typename Line, typename In, typename Out>
 HWY_INLINE HWY_FLATTEN void transform(const Line& line, const In& in, const Out& out) {
@@ -81,7 +109,7 @@ HWY_INLINE HWY_FLATTEN void transform(const Line& line, const In& in, const Out&
          [&](int column, Vec value) HWY_ATTR { out(row, column, value); });
 }
 
-/// `panel` is a panel of all the taps of each input. The points' panels are `point_floats` apart.
+/// `panel` is a panel of all the inputs of each tap. The points' panels are `point_floats` apart.
 void transform_filters(const float* panel, int64_t inputs, int64_t width, float* target,
                        int64_t point_floats) {
   for (int64_t input = 0; input < inputs; ++input) {
@@ -89,7 +117,7 @@ void transform_filters(const float* panel, int64_t inputs, int64_t width, float*
       transform<3, kPoints>(
           [](const auto& in, const auto& out) HWY_ATTR { evaluate_filter(in, out); },
           [&](int row, int column)
-              HWY_ATTR { return load(panel + (input * 9 + row * 3 + column) * width + lane); },
+              HWY_ATTR { return load(panel + ((row * 3 + column) * inputs + input) * width + lane); },
           [&](int row, int column, Vec value) HWY_ATTR {
             store(value, target + (row * kPoints + column) * point_floats + input * width + lane);
           });
@@ -154,14 +182,79 @@ void transform_output(const ImageWindows& w, const Gemm& whole, int64_t tile, co
   for (int64_t row = 0; row < rows; ++row) finish_block(whole, first + row * width, columns, 0, channels);
 }
 
+/// `target` has room for whole vectors.
+void transform_output_gradient(const ImageWindows& w, int64_t channels, int64_t tile, const float* dy,
+                               float* target, int64_t point_floats) {
+  const Corner corner(w, tile);
+  const int64_t rows = w.down.output - corner.row;
+  const int64_t width = w.across.output;
+  const int64_t columns = width - corner.column;
+  dy += ((corner.image * w.down.output + corner.row) * width + corner.column) * channels;
+  for_vectors(channels, [=](int64_t at, int64_t count) HWY_ATTR {
+    transform<kSide, kPoints>(
+        [](const auto& in, const auto& out) HWY_ATTR { interpolate_backwards(in, out); },
+        [=](int row, int column) HWY_ATTR {
+          return row < rows && column < columns
+                     ? load_first(dy + (row * width + column) * channels + at, count)
+                     : splat(0);
+        },
+        [=](int row, int column, Vec value)
+            HWY_ATTR { store(value, target + (row * kPoints + column) * point_floats + at); });
+  });
+}
+
+/// One output's filters, tap after tap.
+void transform_filter_gradient(const float* sums, int64_t point_floats, int64_t inputs, float* target) {
+  for_vectors(inputs, [=](int64_t at, int64_t count) HWY_ATTR {
+    transform<kPoints, 3>(
+        [](const auto& in, const auto& out) HWY_ATTR { evaluate_filter_backwards(in, out); },
+        [=](int row, int column)
+            HWY_ATTR { return load_first(sums + (row * kPoints + column) * point_floats + at, count); },
+        [=](int row, int column, Vec value)
+            HWY_ATTR { store_first(value, target + (row * 3 + column) * inputs + at, count); });
+  });
+}
+
 }  // namespace tenon::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace tenon::kernels {
 
+namespace {
+
+constexpr int64_t kCacheLineFloats = 16;
+
+/// A matrix for each point, with a row for each tile or filter.
+struct PointMatrices {
+  // An odd number of cache lines apart, the 36 points don't compete for one set of the cache.
+  PointMatrices(core::Scratch& scratch, int64_t rows, int64_t columns)
+      : row_floats(core::round_up(columns, kCacheLineFloats)),
+        point_floats(rows * row_floats | kCacheLineFloats),
+        data(scratch.take<float>(kWinogradPoints * point_floats).data()) {}
+
+  float* row(int64_t index) const { return data + index * row_floats; }
+  float* point(int64_t index) const { return data + index * point_floats; }
+
+  int64_t row_floats;
+  int64_t point_floats;
+  float* data;
+};
+
+int64_t tile_count(const ImageWindows& w) {
+  return w.batch * core::divide_up(w.down.output, 4) * core::divide_up(w.across.output, 4);
+}
+
+const float* pixel_of_zeros(core::Scratch& scratch, int64_t channels) {
+  const std::span<float> zeros = scratch.take<float>(channels);
+  std::ranges::fill(zeros, 0.0F);
+  return zeros.data();
+}
+
+}  // namespace
+
 void pack_winograd(const core::Parallel& parallel, core::Workspace& workspace, const Filters& filters,
-                   const float* weights, float* target) {
+                   FilterView weights, float* target) {
   const TileShape tile = tile_shape();
   const int64_t depth = filters.inputs * filters.taps;
   core::Scratch scratch(workspace);
@@ -170,7 +263,10 @@ void pack_winograd(const core::Parallel& parallel, core::Workspace& workspace, c
     const int64_t column = index * tile.columns;
     const int64_t columns = std::min(tile.columns, filters.outputs - column);
     float* const panel = panels + lane * depth * tile.columns;
-    pack_panel({weights + column * depth, 1, depth}, depth, columns, panel);
+    for (int64_t tap = 0; tap < filters.taps; ++tap) {
+      pack_panel(weights.of_tap(tap, column), filters.inputs, columns,
+                 panel + tap * filters.inputs * core::round_up(columns, tile.lanes));
+    }
     TENON_DISPATCH(transform_filters)(panel, filters.inputs, core::round_up(columns, tile.lanes),
                                       target + column * filters.inputs,
                                       packed_size(filters.inputs, filters.outputs));
@@ -181,42 +277,77 @@ void convolve_winograd(const core::Parallel& parallel, core::Scratch& scratch, c
                        const Filters& filters, const Epilogue& epilogue) {
   // Enough tiles at a time to repay fetching the weights, and few enough to stay in the cache.
   constexpr int64_t kTilesPerLane = 30;
-  constexpr int64_t kCacheLineFloats = 16;
-  const int64_t tiles =
-      windows.batch * core::divide_up(windows.down.output, 4) * core::divide_up(windows.across.output, 4);
+  const int64_t tiles = tile_count(windows);
   const int64_t step = core::divide_up(tiles, core::divide_up(tiles, kTilesPerLane * parallel.lanes()));
-  const int64_t inputs = core::round_up(filters.inputs, kCacheLineFloats);
-  const int64_t outputs = core::round_up(filters.outputs, kCacheLineFloats);
-  // An odd number of cache lines apart, the 36 points don't compete for one set of the cache.
-  const int64_t input_floats = step * inputs | kCacheLineFloats;
-  const int64_t output_floats = step * outputs | kCacheLineFloats;
-  float* const values = scratch.take<float>(kWinogradPoints * input_floats).data();
-  float* const sums = scratch.take<float>(kWinogradPoints * output_floats).data();
-  const std::span<float> zeros = scratch.take<float>(inputs);
-  std::ranges::fill(zeros, 0.0F);
+  const PointMatrices values(scratch, step, filters.inputs);
+  const PointMatrices sums(scratch, step, filters.outputs);
+  const float* const zeros = pixel_of_zeros(scratch, filters.inputs);
   const Gemm whole{
       .columns = filters.outputs, .c = windows.y, .c_stride = filters.outputs, .epilogue = epilogue};
 
   for (int64_t first = 0; first < tiles; first += step) {
     const int64_t count = std::min(step, tiles - first);
-    parallel.for_ranges(count, 6 * static_cast<double>(inputs), [&](int64_t begin, int64_t end, int) {
+    parallel.for_ranges(count, 6 * static_cast<double>(filters.inputs), [&](int64_t begin, int64_t end, int) {
       for (int64_t i = begin; i < end; ++i)
-        TENON_DISPATCH(transform_input)(windows, first + i, zeros.data(), values + i * inputs, input_floats);
+        TENON_DISPATCH(transform_input)(windows, first + i, zeros, values.row(i), values.point_floats);
     });
     gemm_batch(parallel, scratch, kWinogradPoints, [&](int64_t point) {
       return Gemm{.rows = count,
                   .columns = filters.outputs,
                   .depth = filters.inputs,
-                  .a = {values + point * input_floats, inputs},
+                  .a = {values.point(point), values.row_floats},
                   .packed_b = filters.packed + point * packed_size(filters.inputs, filters.outputs),
-                  .c = sums + point * output_floats,
-                  .c_stride = outputs};
+                  .c = sums.point(point),
+                  .c_stride = sums.row_floats};
     });
-    parallel.for_ranges(count, 6 * static_cast<double>(outputs), [&](int64_t begin, int64_t end, int) {
-      for (int64_t i = begin; i < end; ++i)
-        TENON_DISPATCH(transform_output)(windows, whole, first + i, sums + i * outputs, output_floats);
+    parallel.for_ranges(
+        count, 6 * static_cast<double>(filters.outputs), [&](int64_t begin, int64_t end, int) {
+          for (int64_t i = begin; i < end; ++i)
+            TENON_DISPATCH(transform_output)(windows, whole, first + i, sums.row(i), sums.point_floats);
+        });
+  }
+}
+
+void winograd_filter_gradient(const core::Parallel& parallel, core::Scratch& scratch,
+                              const ImageWindows& windows, const Filters& filters, const float* dy,
+                              float* gradient) {
+  // Tiles are summed over here, so their grouping must not depend on the threads.
+  constexpr int64_t kTilesAtOnce = 96;
+  const int64_t tiles = tile_count(windows);
+  const int64_t step = core::divide_up(tiles, core::divide_up(tiles, kTilesAtOnce));
+  const PointMatrices values(scratch, step, filters.inputs);
+  const PointMatrices slopes(scratch, step, filters.outputs);
+  const PointMatrices sums(scratch, filters.outputs, filters.inputs);
+  const float* const zeros = pixel_of_zeros(scratch, filters.inputs);
+  const double nanoseconds = 6 * static_cast<double>(filters.inputs);
+
+  for (int64_t first = 0; first < tiles; first += step) {
+    const int64_t count = std::min(step, tiles - first);
+    parallel.for_ranges(count, 2 * nanoseconds, [&](int64_t begin, int64_t end, int) {
+      for (int64_t i = begin; i < end; ++i) {
+        TENON_DISPATCH(transform_input)(windows, first + i, zeros, values.row(i), values.point_floats);
+        TENON_DISPATCH(transform_output_gradient)(windows, filters.outputs, first + i, dy, slopes.row(i),
+                                                  slopes.point_floats);
+      }
+    });
+    core::Scratch panels(scratch.workspace());
+    gemm_batch(parallel, panels, kWinogradPoints, [&](int64_t point) {
+      return Gemm{.rows = filters.outputs,
+                  .columns = filters.inputs,
+                  .depth = count,
+                  .a = {slopes.point(point), 1, slopes.row_floats},
+                  .b = {values.point(point), values.row_floats},
+                  .c = sums.point(point),
+                  .c_stride = sums.row_floats,
+                  .accumulate = first > 0};
     });
   }
+  parallel.for_ranges(filters.outputs, nanoseconds, [&](int64_t begin, int64_t end, int) {
+    for (int64_t output = begin; output < end; ++output) {
+      TENON_DISPATCH(transform_filter_gradient)(sums.row(output), sums.point_floats, filters.inputs,
+                                                gradient + output * filters.taps * filters.inputs);
+    }
+  });
 }
 
 }  // namespace tenon::kernels

@@ -8,9 +8,14 @@ namespace tenon::kernels {
 inline constexpr std::int64_t kWinogradPoints = 36;
 
 void pack_winograd(const core::Parallel& parallel, core::Workspace& workspace, const Filters& filters,
-                   const float* weights, float* target);
+                   FilterView weights, float* target);
 
 void convolve_winograd(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& windows,
                        const Filters& filters, const Epilogue& epilogue);
+
+/// As filter_gradient, by running the same steps backwards.
+void winograd_filter_gradient(const core::Parallel& parallel, core::Scratch& scratch,
+                              const ImageWindows& windows, const Filters& filters, const float* dy,
+                              float* gradient);
 
 }  // namespace tenon::kernels

@@ -103,7 +103,8 @@ bool HandleTable::is_open(Handle handle) noexcept {
 }
 
 void fail_closed(ResourceKind kind) {
-  constexpr std::array kNouns = {"", "scope", "tensor", "model", "allocator", "attachment", "object"};
+  constexpr std::array kNouns = {"",           "scope",   "tensor",     "model", "allocator",
+                                 "attachment", "trainer", "checkpoint", "object"};
   fail(ErrorCode::kClosed, "the {} is closed", kNouns.at(static_cast<size_t>(kind)));
 }
 

@@ -15,6 +15,8 @@ enum class ResourceKind : std::uint8_t {
   kModel,
   kAllocator,
   kAttachment,
+  kTrainer,
+  kCheckpoint,
   kForeign,  ///< An object of another library's interface, which that front tells apart itself.
 };
 

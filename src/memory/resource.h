@@ -29,6 +29,9 @@ class Resource {
   Handle handle() const { return handle_; }
   const std::shared_ptr<ScopeTree>& tree() const { return tree_; }
 
+  /// Throws kInvalidArgument if the other is of another environment. `what` names it.
+  void require_same_environment(const Resource& other, std::string_view what) const;
+
  protected:
   /// A resource's own record and slot. Charging it stops a loop that leaks even empty things at the limit.
   static constexpr size_t kRecordBytes = 512;

@@ -132,9 +132,10 @@ void Scope::require_open() const {
   if (account()->closed().load()) fail(ErrorCode::kClosed, "{} is closed", account()->title());
 }
 
-void Scope::require_same_environment(const Resource& resource, std::string_view what) const {
-  if (resource.tree() == tree()) return;
-  fail(ErrorCode::kInvalidArgument, "{} belongs to another environment than {}", what, account()->title());
+void Resource::require_same_environment(const Resource& other, std::string_view what) const {
+  if (other.tree() == tree()) return;
+  fail(ErrorCode::kInvalidArgument, "{} belongs to another environment than {}", what,
+       record_.account()->title());
 }
 
 Handle Scope::take_newest() {

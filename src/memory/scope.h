@@ -57,9 +57,6 @@ class Scope final : public Resource {
   /// Throws kClosed if this scope is closed.
   void require_open() const;
 
-  /// Throws kInvalidArgument if the resource is of another environment. `what` names it.
-  void require_same_environment(const Resource& resource, std::string_view what) const;
-
  private:
   friend void close(Handle handle);
 

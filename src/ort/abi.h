@@ -10,6 +10,7 @@ namespace tenon::core::ort {
 
 // Pointers to these are handles, and are never dereferenced.
 struct OrtArenaCfg;
+struct OrtCheckpointState;
 struct OrtCUDAProviderOptionsV2;
 struct OrtEnv;
 struct OrtIoBinding;
@@ -27,12 +28,14 @@ struct OrtStatus;
 struct OrtSyncStream;
 struct OrtTensorTypeAndShapeInfo;
 struct OrtThreadingOptions;
+struct OrtTrainingSession;
 struct OrtTypeInfo;
 struct OrtValue;
 
 // Tables of functions.
 struct OrtApi;
 struct OrtCompileApi;
+struct OrtTrainingApi;
 
 enum class OrtErrorCode {
   kOk = 0,
@@ -52,6 +55,8 @@ enum class OrtLoggingLevel { kInfo = 1, kWarning = 2 };
 enum class GraphOptimizationLevel { kDisableAll = 0 };
 enum class ExecutionMode {};
 enum class OrtLanguageProjection { kJava = 4 };
+/// Numbered as Property's types are.
+enum class OrtPropertyType { kInt = 0, kFloat = 1, kString = 2 };
 enum class OrtAllocatorType { kDevice = 0 };
 enum class OrtMemType { kDefault = 0 };
 enum class OrtDeviceMemoryType { kDefault = 0 };

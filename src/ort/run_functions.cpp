@@ -37,10 +37,8 @@ void run(const Session& session, const OrtRunOptions* options, const std::vector
   std::vector<Value> results = session.run(options, inputs, wanted);
   NewValues made;
   for (size_t i = 0; i < results.size(); ++i) {
-    for_port("output", session.outputs()[wanted[i]], [&] {
-      if (outputs[i] != nullptr) return Locked(outputs[i])->content->write(std::move(results[i]));
-      made.add(std::make_shared<Content>(session.results(), std::move(results[i])), outputs[i]);
-    });
+    for_port("output", session.outputs()[wanted[i]],
+             [&] { made.fill(outputs[i], session.results(), std::move(results[i])); });
   }
   made.keep();
 }

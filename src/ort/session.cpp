@@ -9,13 +9,6 @@
 namespace tenon::core::ort {
 namespace {
 
-std::shared_ptr<ThreadPool> pool_for(const EnvironmentSettings& environment, const SessionOptions& options) {
-  if (!options.uses_global_pool) return open_pool(options.threads);
-  require(environment.global_pool != nullptr,
-          "the session has no threads of its own, so its environment must be made with global thread pools");
-  return environment.global_pool;
-}
-
 std::vector<Port> with_fixed_sizes(std::vector<Port> ports, const std::map<std::string, int64_t>& fixed) {
   for (Port& port : ports) {
     if (!port.shape) continue;
@@ -51,6 +44,26 @@ const char* phrase_for_misfit(const Port& port, const Value& value) {
 
 }  // namespace
 
+std::shared_ptr<ThreadPool> pool_for(const EnvironmentSettings& environment, const SessionOptions& options) {
+  if (!options.uses_global_pool) return open_pool(options.threads);
+  require(environment.global_pool != nullptr,
+          "the session has no threads of its own, so its environment must be made with global thread pools");
+  return environment.global_pool;
+}
+
+void require_fits_input(const Port& port, const Value& value) {
+  try {
+    require_fits(port, value);
+  } catch (const Error& error) {
+    rethrow_within(error, phrase_for_misfit(port, value));
+  }
+}
+
+const Port& port_at(const std::vector<Port>& ports, size_t index) {
+  require(index < ports.size(), "index {} is out of range: there are {}", index, ports.size());
+  return ports[index];
+}
+
 Session::Data(const EnvironmentSettings& environment, SessionOptions options,
               FunctionRef<Pin<Model>(Scope&, const LoadOptions&)> load)
     : allocator_scope_(options.uses_registered_allocator ? environment.allocator_scope : nullptr),
@@ -85,11 +98,7 @@ std::vector<Value> Session::run(const OrtRunOptions* options, std::span<const Va
   std::vector<const Value*> bound;
   bound.reserve(inputs.size());
   for (size_t index = 0; index < inputs.size(); ++index) {
-    try {
-      require_fits(inputs_[index], inputs[index]);
-    } catch (const Error& error) {
-      rethrow_within(error, phrase_for_misfit(inputs_[index], inputs[index]));
-    }
+    require_fits_input(inputs_[index], inputs[index]);
     bound.push_back(&inputs[index]);
   }
 

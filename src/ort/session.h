@@ -49,6 +49,14 @@ struct Data<OrtSession> {
 
 using Session = Data<OrtSession>;
 
+std::shared_ptr<ThreadPool> pool_for(const EnvironmentSettings& environment, const SessionOptions& options);
+
+/// As require_fits, with ONNX Runtime's words first.
+void require_fits_input(const Port& port, const Value& value);
+
+/// Throws if the index is out of range.
+const Port& port_at(const std::vector<Port>& ports, size_t index);
+
 template <>
 struct Data<OrtRunOptions> {
   static constexpr const char* kNoun = "run options object";

@@ -38,11 +38,6 @@ void create_from_bytes(const OrtEnv* env, const void* bytes, size_t size, const 
   create_session(env, "model from bytes", source, options, out);
 }
 
-const Port& port_at(const std::vector<Port>& ports, size_t index) {
-  require(index < ports.size(), "index {} is out of range: there are {}", index, ports.size());
-  return ports[index];
-}
-
 void fill_with_cpu(const std::vector<Port>& ports, const OrtMemoryInfo** out, size_t count) {
   require(count == ports.size(), "there is room for {} memory infos, but {} are needed", count, ports.size());
   std::ranges::fill(array_at(out, count), cpu_memory_info());

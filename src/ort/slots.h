@@ -154,6 +154,20 @@ inline constexpr auto kNamedSlots = std::to_array<NamedSlot>({
     {"SessionReleaseCapturedGraph"}, {"GetExperimentalFunction", false}, {"KernelContext_GetSyncStream"},
     {"SessionOptionsSetWeightlessSourceModelBuffer"},
 });
+
+inline constexpr auto kTrainingSlots = std::to_array<NamedSlot>({
+    {"LoadCheckpoint"}, {"SaveCheckpoint"}, {"CreateTrainingSession"}, {"CreateTrainingSessionFromBuffer"},
+    {"TrainingSessionGetTrainingModelOutputCount"}, {"TrainingSessionGetEvalModelOutputCount"},
+    {"TrainingSessionGetTrainingModelOutputName"}, {"TrainingSessionGetEvalModelOutputName"},
+    {"LazyResetGrad"}, {"TrainStep"}, {"EvalStep"}, {"SetLearningRate"}, {"GetLearningRate"},
+    {"OptimizerStep"}, {"RegisterLinearLRScheduler"}, {"SchedulerStep"}, {"GetParametersSize"},
+    {"CopyParametersToBuffer"}, {"CopyBufferToParameters"}, {"ReleaseTrainingSession", false},
+    {"ReleaseCheckpointState", false}, {"ExportModelForInferencing"}, {"SetSeed"},
+    {"TrainingSessionGetTrainingModelInputCount"}, {"TrainingSessionGetEvalModelInputCount"},
+    {"TrainingSessionGetTrainingModelInputName"}, {"TrainingSessionGetEvalModelInputName"}, {"AddProperty"},
+    {"GetProperty"}, {"LoadCheckpointFromBuffer"}, {"GetParameterTypeAndShape"}, {"UpdateParameter"},
+    {"GetParameter"},
+});
 // clang-format on
 
 }  // namespace tenon::core::ort

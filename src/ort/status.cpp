@@ -27,6 +27,7 @@ OrtErrorCode code_for(ErrorCode code) {
     case ErrorCode::kMemoryLimit:
     case ErrorCode::kOutOfMemory:
     case ErrorCode::kDevice:
+    case ErrorCode::kNotFinite:
     case ErrorCode::kCancelled: break;
   }
   return OrtErrorCode::kFail;

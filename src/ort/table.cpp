@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ort/slots.h"
-
 namespace tenon::core::ort {
 namespace {
 
@@ -36,30 +34,45 @@ const OrtCompileApi* compile_api() {
 
 }  // namespace
 
-Table::Table() {
-  constexpr auto kRefusals = refusals(std::make_index_sequence<kNamedSlots.size()>());
+Table::Table(std::span<const NamedSlot> slots) : slots_(slots) {
   functions_.fill(reinterpret_cast<Function>(refuse_newer));
-  for (size_t slot = 0; slot < kNamedSlots.size(); ++slot) {
-    functions_[slot] = kNamedSlots[slot].returns_status ? reinterpret_cast<Function>(kRefusals[slot])
-                                                        : reinterpret_cast<Function>(return_zero);
-  }
-  add_plain("GetCompileApi", [] { return compile_api(); });
-  for (const auto add_subject :
-       {add_status_functions, add_key_value_functions, add_memory_info_functions, add_allocator_functions,
-        add_environment_functions, add_type_info_functions, add_tensor_functions, add_string_functions,
-        add_container_functions, add_session_option_functions, add_cuda_functions, add_session_functions,
-        add_metadata_functions, add_run_functions, add_binding_functions})
-    add_subject(*this);
 }
 
 const Table& Table::get() {
-  static const Table table;
-  return table;
+  static const Table kept = [] {
+    Table table(kNamedSlots);
+    constexpr auto kRefusals = refusals(std::make_index_sequence<kNamedSlots.size()>());
+    for (size_t slot = 0; slot < kNamedSlots.size(); ++slot) {
+      table.functions_[slot] = kNamedSlots[slot].returns_status ? reinterpret_cast<Function>(kRefusals[slot])
+                                                                : reinterpret_cast<Function>(return_zero);
+    }
+    table.add_plain("GetCompileApi", [] { return compile_api(); });
+    table.add_plain("GetTrainingApi",
+                    [](std::uint32_t) { return reinterpret_cast<const OrtTrainingApi*>(training().api()); });
+    for (const auto add_subject :
+         {add_status_functions, add_key_value_functions, add_memory_info_functions, add_allocator_functions,
+          add_environment_functions, add_type_info_functions, add_tensor_functions, add_string_functions,
+          add_container_functions, add_session_option_functions, add_cuda_functions, add_session_functions,
+          add_metadata_functions, add_run_functions, add_binding_functions})
+      add_subject(table);
+    return table;
+  }();
+  return kept;
+}
+
+const Table& Table::training() {
+  static const Table kept = [] {
+    Table table(kTrainingSlots);
+    add_checkpoint_functions(table);
+    add_training_functions(table);
+    return table;
+  }();
+  return kept;
 }
 
 void Table::set(std::string_view name, Function function, const std::type_info& signature) {
-  const size_t slot = std::ranges::find(kNamedSlots, name, &NamedSlot::name) - kNamedSlots.begin();
-  if (slot == kNamedSlots.size() || signatures_[slot] != nullptr)
+  const size_t slot = std::ranges::find(slots_, name, &NamedSlot::name) - slots_.begin();
+  if (slot == slots_.size() || signatures_[slot] != nullptr)
     fail(ErrorCode::kInternal, "{} is no free slot", name);
   functions_[slot] = function;
   signatures_[slot] = &signature;

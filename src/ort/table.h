@@ -5,6 +5,7 @@
 #include <typeinfo>
 
 #include "ort/object.h"
+#include "ort/slots.h"
 #include "ort/status.h"
 
 namespace tenon::core::ort {
@@ -19,6 +20,7 @@ class Table {
 
   /// Made on first use and never destroyed.
   static const Table& get();
+  static const Table& training();
 
   const OrtApi* api() const { return reinterpret_cast<const OrtApi*>(functions_.data()); }
 
@@ -49,7 +51,7 @@ class Table {
   }
 
  private:
-  Table();
+  explicit Table(std::span<const NamedSlot> slots);
 
   template <typename Body, typename... Args>
   static auto with_status(void (*)(Args...)) -> OrtStatus* (*)(Args...) {
@@ -80,6 +82,7 @@ class Table {
   }
   void set(std::string_view name, Function function, const std::type_info& signature);
 
+  std::span<const NamedSlot> slots_;
   std::array<Function, kSlots> functions_{};
   std::array<const std::type_info*, kSlots> signatures_{};
 };
@@ -100,5 +103,7 @@ void add_session_functions(Table& table);
 void add_metadata_functions(Table& table);
 void add_run_functions(Table& table);
 void add_binding_functions(Table& table);
+void add_checkpoint_functions(Table& table);
+void add_training_functions(Table& table);
 
 }  // namespace tenon::core::ort

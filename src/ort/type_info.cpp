@@ -39,13 +39,6 @@ void create_value_info(const Port& port, OrtTypeInfo** out) {
   }
 }
 
-void create_tensor_info(const Port& port, OrtTensorTypeAndShapeInfo** out) {
-  OrtTensorTypeAndShapeInfo*& result = at(out);
-  OrtTypeInfo* info = nullptr;
-  create_value_info(port, &info);
-  result = reinterpret_cast<OrtTensorTypeAndShapeInfo*>(info);
-}
-
 std::span<Dimension> dimensions(Port& port) { return port.shape ? *port.shape : std::span<Dimension>(); }
 
 /// Fills as much of the client's array as there are dimensions.
@@ -131,6 +124,13 @@ void add_container_info(Table& table) {
 
 Data<OrtTypeInfo>::Data(Port described) : port(std::move(described)) {
   for (Dimension& dimension : dimensions(port)) dimension.name = to_client(dimension.name);
+}
+
+void create_tensor_info(const Port& port, OrtTensorTypeAndShapeInfo** out) {
+  OrtTensorTypeAndShapeInfo*& result = at(out);
+  OrtTypeInfo* info = nullptr;
+  create_value_info(port, &info);
+  result = reinterpret_cast<OrtTensorTypeAndShapeInfo*>(info);
 }
 
 ONNXType onnx_type(ValueKind kind) {

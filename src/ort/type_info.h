@@ -15,6 +15,8 @@ struct Data<OrtTypeInfo> {
   Port port;  ///< The names of its dimensions are in the client's encoding.
 };
 
+void create_tensor_info(const Port& port, OrtTensorTypeAndShapeInfo** out);
+
 ONNXType onnx_type(ValueKind kind);
 
 /// Throws kUnsupported for the types that ONNX Runtime packs several to a byte, and for those that it lacks.

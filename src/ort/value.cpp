@@ -132,6 +132,11 @@ NewValues::~NewValues() {
   for (OrtValue** const place : places_) release(std::exchange(*place, nullptr));
 }
 
+void NewValues::fill(OrtValue*& place, const AccountRef& account, Value result) {
+  if (place != nullptr) return Locked(place)->content->write(std::move(result));
+  add(std::make_shared<Content>(account, std::move(result)), place);
+}
+
 void NewValues::add(const std::shared_ptr<Content>& content, OrtValue*& place) {
   create_value(content, places_.emplace_back(&place));
 }

@@ -93,6 +93,8 @@ class NewValues {
 
   /// `place` must be null, and is again if the value is released.
   void add(const std::shared_ptr<Content>& content, OrtValue*& place);
+  /// Writes a result into the client's value at `place`, or adds one if that is null.
+  void fill(OrtValue*& place, const AccountRef& account, Value result);
   void keep() { places_.clear(); }
 
  private:

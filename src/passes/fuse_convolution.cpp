@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "kernels/gradients.h"
 #include "ops/convolution/conv.h"
 #include "ops/elementwise/activation.h"
 #include "passes/match.h"
@@ -77,7 +78,9 @@ Edge* fuse_convolution(Builder& builder, const Node& node) {
   if (is(node, "Add")) return absorb_residual(builder, node);
   const auto* const activation = node.as<Activation>();
   const Node* const conv = activation != nullptr ? open_convolution(node.inputs[0]) : nullptr;
-  if (conv == nullptr) return nullptr;
+  if (conv == nullptr ||
+      (node.is_differentiated() && !kernels::has_slope_from_result(activation->function())))
+    return nullptr;
   Attributes attributes = conv->attributes;
   write_fused_activation(activation->function(), attributes);
   return convolution(builder, conv->inputs, attributes);

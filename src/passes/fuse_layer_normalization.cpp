@@ -50,13 +50,14 @@ Edge* fuse_core(Builder& builder, const Node& division) {
   return nullptr;
 }
 
-/// Whether the edge is a constant that broadcasts within the normalized axes.
+/// Whether the edge is a weight that broadcasts within the normalized axes.
 bool is_row_parameter(const Edge* edge, const Node& norm) {
   const std::optional<Dims>& shape = norm.outputs[0]->info.shape;
-  if (edge->tensor() == nullptr || !shape || edge->rank() > shape->size()) return false;
+  if ((edge->tensor() == nullptr && !edge->is_parameter()) || !shape || edge->rank() > shape->size())
+    return false;
   const int first = norm.as<LayerNormalization>()->first_axis(shape->size());
   for (int back = 1; back <= edge->rank(); ++back) {
-    const int64_t size = edge->tensor()->dim(-back);
+    const int64_t size = (*edge->info.shape)[edge->rank() - back].value();
     const int axis = shape->size() - back;
     if (size != 1 && (axis < first || !(*shape)[axis].is(size))) return false;
   }

@@ -1,4 +1,5 @@
 #include "ops/elementwise/activation.h"
+#include "ops/layout/transpose.h"
 #include "ops/linalg/linear.h"
 #include "passes/match.h"
 
@@ -18,11 +19,12 @@ const Node* open_linear(const Edge* edge) {
 }
 
 /// The edge as a vector, if it is a constant with one element for each of the product's columns.
-Edge* as_bias(Builder& builder, const Edge* edge, const Node& product) {
+Edge* as_bias(Builder& builder, Edge* edge, const Node& product) {
+  const Dim columns = product.as<Linear>()->columns(KnownInputs(product).context());
+  if (edge->is_parameter() && edge->rank() == 1 && columns.is((*edge->info.shape)[0])) return edge;
   const Tensor* const tensor = edge->tensor();
   if (tensor == nullptr || tensor->rank() < 1 || tensor->rank() > std::max(product.outputs[0]->rank(), 1))
     return nullptr;
-  const Dim columns = product.as<Linear>()->columns(KnownInputs(product).context());
   if (!columns.is(tensor->dim(-1)) || !columns.is(tensor->size())) return nullptr;
   return builder.constant(tensor->view({tensor->size()}));
 }
@@ -36,6 +38,8 @@ Edge* absorb_sum(Builder& builder, const Node& sum) {
     const bool takes_bias = inputs[Linear::kBias] == nullptr && !product->as<Linear>()->has_activation();
     if (Edge* const bias = takes_bias ? as_bias(builder, term, *product) : nullptr) {
       inputs[Linear::kBias] = bias;
+    } else if (product->as<Linear>()->has_activation() && sum.is_differentiated()) {
+      continue;
     } else if (result->info.shape && term->info.shape && may_match(*result->info.shape, *term->info.shape)) {
       inputs[Linear::kResidual] = term;
     } else {
@@ -44,6 +48,20 @@ Edge* absorb_sum(Builder& builder, const Node& sum) {
     return like(builder, *product, inputs, product->attributes);
   }
   return nullptr;
+}
+
+Edge* plain_linear(Builder& builder, const Node& product) {
+  const Edge* const weights = product.inputs[1];
+  if (weights->rank() != 2) return nullptr;
+  if (weights->is_constant() || weights->is_parameter())
+    return builder.node(kTenonDomain, "Linear", product.inputs)[0];
+  // That of a constant has been folded.
+  const Node* const transpose = made_by(weights, "Transpose");
+  if (transpose == nullptr || !transpose->inputs[0]->is_parameter() ||
+      transpose->as<Transpose>()->order(2)[0] != 1)
+    return nullptr;
+  return builder.node(kTenonDomain, "Linear", {product.inputs[0], transpose->inputs[0]},
+                      {{"transposed", int64_t{1}}})[0];
 }
 
 bool is_one_or(const Edge* edge, int64_t count) {
@@ -74,13 +92,14 @@ Edge* integer_linear(Builder& builder, const Node& scaling) {
 /// activation and a residual.
 Edge* fuse_linear(Builder& builder, const Node& node) {
   if (node.outputs[0]->info.type != kFloat32) return nullptr;
-  if (is(node, "MatMul") && node.inputs[1]->is_constant() && node.inputs[1]->rank() == 2)
-    return builder.node(kTenonDomain, "Linear", node.inputs)[0];
+  if (is(node, "MatMul")) return plain_linear(builder, node);
   if (is(node, "Mul")) return integer_linear(builder, node);
   if (is(node, "Add")) return absorb_sum(builder, node);
   if (const auto* const activation = node.as<Activation>()) {
     const Node* const product = open_linear(node.inputs[0]);
-    if (product == nullptr || product->as<Linear>()->has_activation()) return nullptr;
+    // A gradient needs what comes before the activation.
+    if (product == nullptr || product->as<Linear>()->has_activation() || node.is_differentiated())
+      return nullptr;
     Attributes attributes = product->attributes;
     write_fused_activation(activation->function(), attributes);
     return like(builder, *product, product->inputs, attributes);

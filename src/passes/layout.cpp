@@ -55,16 +55,18 @@ class LayoutChooser {
   }
 
   Edge* convolution(Builder& builder, const Node& node) {
-    const Tensor* const weights = node.inputs[Conv::kWeights]->tensor();
+    const Edge* const given = node.inputs[Conv::kWeights];
+    if (given->tensor() == nullptr && !given->is_parameter()) return nullptr;
+    const Shape weights = to_shape(*given->info.shape);
     Edge* const residual = node.input(Conv::kResidual);
-    const int rank = weights != nullptr ? weights->rank() : 0;
+    const int rank = weights.size();
     // The method, and with it the last bits, should not depend on whether the file declares the input's rank.
     const int input_rank = node.inputs[Conv::kX]->rank();
-    if ((rank != 3 && rank != 4) || weights->size() == 0 || (input_rank >= 0 && input_rank != rank) ||
-        (residual != nullptr && residual->rank() != rank))
+    if ((rank != 3 && rank != 4) || product(weights, 0, rank) == 0 ||
+        (input_rank >= 0 && input_rank != rank) || (residual != nullptr && residual->rank() != rank))
       return nullptr;
     const Conv& op = *node.as<Conv>();
-    if (op.groups() != 1 && (weights->dim(0) != op.groups() || weights->dim(1) != 1)) return nullptr;
+    if (op.groups() != 1 && (weights[0] != op.groups() || weights[1] != 1)) return nullptr;
     Attributes attributes = node.attributes;
     attributes.erase("activation_params");
     write_fused_activation(op.activation(), attributes);
@@ -102,7 +104,10 @@ class LayoutChooser {
     const int rank = node.outputs[0]->rank();
     const auto is_free = [&](const Edge* input) {
       if (is_restored(input)) return input->rank() == rank;
-      return input != nullptr && input->tensor() != nullptr && input->rank() <= rank;
+      if (input == nullptr) return false;
+      // What has one element for each channel costs nothing to transpose.
+      if (input->rank() == rank && rank > 2 && product(*input->info.shape, 2, rank).is(1)) return true;
+      return input->tensor() != nullptr && input->rank() <= rank;
     };
     if (std::ranges::none_of(node.inputs, [&](const Edge* input) { return is_restored(input); }))
       return nullptr;

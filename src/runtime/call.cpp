@@ -2,11 +2,11 @@
 
 namespace tenon::core {
 
-std::vector<Pin<ValueResource>> Call::deliver(std::vector<Value> values) const {
+std::vector<Pin<ValueResource>> deliver(Scope& scope, std::vector<Value> values) {
   std::vector<Pin<ValueResource>> delivered;
   delivered.reserve(values.size());
   try {
-    for (Value& value : values) delivered.push_back(ValueResource::adopt_owned(scope_, std::move(value)));
+    for (Value& value : values) delivered.push_back(ValueResource::adopt_owned(scope, std::move(value)));
   } catch (...) {
     for (const auto& resource : delivered) close(resource->handle());
     throw;

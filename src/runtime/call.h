@@ -31,13 +31,13 @@ class Call {
     }
   }
 
-  /// Gives all of the values to the scope, or none. They must be owned by its account.
-  std::vector<Pin<ValueResource>> deliver(std::vector<Value> values) const;
-
  private:
   const StandardFloatMode float_mode_;
   Scope& scope_;
   const Parallel parallel_;
 };
+
+/// Gives all of the values to the scope, or none. They must be owned by its account.
+std::vector<Pin<ValueResource>> deliver(Scope& scope, std::vector<Value> values);
 
 }  // namespace tenon::core

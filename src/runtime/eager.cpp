@@ -59,8 +59,8 @@ std::vector<Pin<ValueResource>> call_operator(Scope& scope, const OperatorCall& 
     std::vector<const Value*> fed;
     const Program program = compile(call, inputs, scope.account(), here.parallel(), fed);
     Workspaces workspaces(scope.account());
-    return here.deliver(
-        execute(program, workspaces, here.parallel(), scope.account(), {fed, program.all_outputs()}));
+    return deliver(
+        scope, execute(program, workspaces, here.parallel(), scope.account(), {fed, program.all_outputs()}));
   });
 }
 

@@ -10,7 +10,7 @@
 
 #include "formats/byte_source.h"
 #include "formats/external_data.h"
-#include "runtime/value_resource.h"
+#include "runtime/bound_inputs.h"
 #include "tenon/model_info.h"
 #include "tenon/precision.h"
 
@@ -36,11 +36,6 @@ struct LoadOptions {
 
 /// About what a copy of it takes.
 size_t heap_bytes(const ModelInfo& info);
-
-struct NamedInput {
-  std::string_view name;
-  Handle value;
-};
 
 /// A loaded model: an immutable list of steps that any number of threads may run at once. It has an account
 /// below its scope's, which pays for the weights and for the working space of all its runs. It runs on that

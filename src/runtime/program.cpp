@@ -100,6 +100,7 @@ std::vector<bool> Program::needed_steps(std::span<const int> outputs) const {
 
 std::vector<Value> Program::run(RunContext& context, const Request& request) const {
   const std::vector<bool> needed = needed_steps(request.outputs);
+  context.set_random_key(request.random_key);
   Frame frame(*this, request.inputs, context.workspace().account());
   for (size_t index = 0; index < steps_.size(); ++index) {
     const Step& step = steps_[index];
@@ -123,7 +124,8 @@ std::vector<Value> Program::run(RunContext& context, const Request& request) con
 std::vector<Value> Program::run_nested(RunContext& caller, std::span<const Value* const> inputs) const {
   caller.parallel().cancellation().check();
   RunContext context(caller.workspace(), caller.parallel(), nullptr, caller.device());
-  std::vector<Value> outputs = run(context, {.inputs = inputs, .outputs = all_outputs_});
+  std::vector<Value> outputs =
+      run(context, {.inputs = inputs, .outputs = all_outputs_, .random_key = caller.random_key()});
   for (Value& output : outputs) {
     if (returns_to_host_ && output.is_on_device()) output = caller.device()->to_host(output.tensor());
   }

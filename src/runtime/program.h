@@ -20,6 +20,7 @@ class Program final : public SubgraphRunner {
     std::span<const Value* const> inputs;
     std::span<const int> outputs;  ///< Indices of those wanted. Steps that serve no other are skipped.
     std::span<StepProfile> profile;
+    uint64_t* random_key = nullptr;  ///< As RunContext has it.
   };
 
   /// The outputs may be in a workspace, in the context's results, or be inputs or constants passed through.

@@ -19,7 +19,7 @@ class ChannelsLast : public KernelTest, public testing::WithParamInterface<Filte
   std::vector<float> convolve(const core::Parallel& parallel, const float* images, int64_t batch) {
     Filters filters{GetParam(), kChannels, inputs, 9};
     std::vector<float> packed(filters.packed_floats(), NAN);
-    filters.pack(parallel, workspace, weights.data(), packed.data());
+    filters.pack(parallel, workspace, filters.as_stored(weights.data()), packed.data());
     filters.packed = packed.data();
     std::vector<float> y(batch * kDown.output * kAcross.output * kChannels, NAN);
     convolve_channels_last(parallel, scratch, {batch, kChannels, kDown, kAcross, images, y.data()}, filters,

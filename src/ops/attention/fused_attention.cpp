@@ -1,7 +1,9 @@
 #include "ops/attention/fused_attention.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
+#include "kernels/attention_gradient.h"
 #include "ops/layout/transpose.h"
+#include "ops/reduction/gradient_steps.h"
 
 namespace tenon::core {
 
@@ -49,6 +51,19 @@ void FusedAttention::infer(ShapeContext& context) const {
   context.set_shape(0, shape);
 }
 
+kernels::MatrixView FusedAttention::Layout::view(const RunContext& context, int input, int64_t head) const {
+  if (!context.has_input(input)) return {};
+  const Strides& own = strides.at(input);
+  return {context.input(input).data<float>() + offset(own, head), own[2], own[3]};
+}
+
+FusedAttention::Strides FusedAttention::strides_of(int input, const Shape& stored) const {
+  const Shape steps = broadcast_strides(stored, rank_);
+  Strides strides{};
+  for (int axis = 0; axis < rank_; ++axis) strides.at(4 - rank_ + axis) = steps[order_of(input)[axis]];
+  return strides;
+}
+
 FusedAttention::Layout FusedAttention::layout(const RunContext& context) const {
   const Shape shape = to_shape(logical_output(context.shapes()));
   Layout layout{.sizes = {.heads = product(shape, 0, rank_ - 2),
@@ -59,17 +74,12 @@ FusedAttention::Layout FusedAttention::layout(const RunContext& context) const {
                           .scale = scale_,
                           .zeroes_nan_rows = zeroes_nan_rows_},
                 .heads_per_item = shape[rank_ - 3]};
-  const auto stride = [&](int operand, int64_t axis) -> int64_t& {
-    return layout.strides.at(operand).at(4 - rank_ + axis);
-  };
   for (const int input : {kQuery, kKey, kValue, kMask}) {
-    if (!context.has_input(input)) continue;
-    const Shape stored = broadcast_strides(context.input(input).shape(), rank_);
-    for (int axis = 0; axis < rank_; ++axis)
-      stride(input, axis) = stored[input == kMask ? axis : orders_.at(input)[axis]];
+    if (context.has_input(input)) layout.strides.at(input) = strides_of(input, context.input(input).shape());
   }
-  const Shape stored = dense_strides(context.output_shape(0));
-  for (int axis = 0; axis < rank_; ++axis) stride(kOutput, output_order_[axis]) = stored[axis];
+  int64_t stride = 1;
+  for (int axis = rank_ - 1; axis >= 0; stride *= shape[output_order_[axis--]])
+    layout.strides[kOutput].at(4 - rank_ + output_order_[axis]) = stride;
   return layout;
 }
 
@@ -81,19 +91,55 @@ void FusedAttention::run(RunContext& context) const {
     return;
   }
   kernels::attention(context.parallel(), context.scratch(), all.sizes, [&](int64_t head) {
-    const auto offset = [&](const std::array<int64_t, 4>& strides) {
-      return head / all.heads_per_item * strides[0] + head % all.heads_per_item * strides[1];
-    };
-    const auto view = [&](int input) -> kernels::MatrixView {
-      if (!context.has_input(input)) return {};
-      const auto& strides = all.strides.at(input);
-      return {context.input(input).data<float>() + offset(strides), strides[2], strides[3]};
-    };
-    const auto& output = all.strides[kOutput];
+    const auto view = [&](int input) { return all.view(context, input, head); };
+    const Strides& output = all.strides[kOutput];
     return kernels::AttentionHead{
-        view(kQuery), view(kKey), view(kValue), view(kMask), y.data<float>() + offset(output),
+        view(kQuery), view(kKey), view(kValue), view(kMask), y.data<float>() + all.offset(output, head),
         output[2],    output[3]};
   });
+}
+
+void FusedAttention::gradient(Backward& b) const {
+  b.set_by_kernel({kQuery, kKey, kValue, kMask}, {kQuery, kKey, kValue, kMask}, {b.incoming()});
+}
+
+void FusedAttention::run_gradient(RunContext& context) const {
+  const Layout all = layout(context);
+  const kernels::AttentionSizes& sizes = all.sizes;
+  const std::array<Shape, kOutput> matrices = {
+      Shape{sizes.queries, sizes.key_size}, Shape{sizes.keys, sizes.key_size},
+      Shape{sizes.keys, sizes.value_size}, Shape{sizes.queries, sizes.keys}};
+  // Each head writes a gradient of its own, and those of an operand that heads share are summed afterwards.
+  std::array<Tensor, kOutput> apart;
+  std::array<Strides, kOutput> strides{};
+  for (const int input : {kQuery, kKey, kValue, kMask}) {
+    if (!context.wants_output(input)) continue;
+    Shape logical = to_shape(logical_output(context.shapes())).slice(0, rank_ - 2);
+    logical.append(matrices.at(input));
+    Shape stored = logical;
+    for (int axis = 0; axis < rank_; ++axis) stored[order_of(input)[axis]] = logical[axis];
+    apart.at(input) =
+        stored == context.input(input).shape() ? context.output(input) : context.temporary(kFloat32, stored);
+    if (sizes.keys == 0) apart.at(input).clear();
+    strides.at(input) = strides_of(input, stored);
+  }
+  kernels::AttentionSizes work = sizes;
+  if (sizes.keys == 0) work.heads = 0;
+  kernels::attention_gradient(context.parallel(), context.scratch(), work, [&](int64_t head) {
+    kernels::AttentionGradientHead operands{.output_gradient = all.view(context, kOutput, head)};
+    for (const int input : {kQuery, kKey, kValue, kMask}) {
+      operands.operands.at(input) = all.view(context, input, head);
+      const Strides& own = strides.at(input);
+      if (context.wants_output(input))
+        operands.gradients.at(input) = {apart.at(input).data<float>() + all.offset(own, head), own[2],
+                                        own[3]};
+    }
+    return operands;
+  });
+  for (const int input : {kQuery, kKey, kValue, kMask}) {
+    if (context.wants_output(input) && apart.at(input).shape() != context.input(input).shape())
+      sum_into(context, apart.at(input), context.output(input));
+  }
 }
 
 void add_fused_attention(Registry& registry) {

@@ -15,11 +15,19 @@ class FusedAttention final : public Operator {
  public:
   enum Operand : uint8_t { kQuery, kKey, kValue, kMask, kOutput };
 
+  /// Those of [item, head, row, column].
+  using Strides = std::array<int64_t, 4>;
+
   struct Layout {
+    int64_t offset(const Strides& of, int64_t head) const {
+      return head / heads_per_item * of[0] + head % heads_per_item * of[1];
+    }
+    /// One head's part of an input, with null data if that is absent.
+    kernels::MatrixView view(const RunContext& context, int input, int64_t head) const;
+
     kernels::AttentionSizes sizes;
     int64_t heads_per_item = 0;
-    /// For each operand, those of [item, head, row, column].
-    std::array<std::array<int64_t, 4>, kOutput + 1> strides{};
+    std::array<Strides, kOutput + 1> strides{};
   };
 
   explicit FusedAttention(NodeSpec& spec);
@@ -29,9 +37,14 @@ class FusedAttention final : public Operator {
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
 
+  void gradient(Backward& b) const override;
+  void run_gradient(RunContext& context) const override;
+
  private:
   Dims logical_shape(const ShapeContext& context, int input) const;
   Dims logical_output(const ShapeContext& context) const;
+  Shape order_of(int input) const { return input == kMask ? all_axes(rank_) : orders_.at(input); }
+  Strides strides_of(int input, const Shape& stored) const;
 
   float scale_;
   bool zeroes_nan_rows_;

@@ -3,8 +3,11 @@
 
 #include "kernels/channels_last.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
+#include "kernels/channels_last_gradient.h"
 #include "ops/common/slices.h"
+#include "ops/common/tensors.h"
+#include "ops/convolution/backwards.h"
 #include "ops/convolution/window.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
@@ -24,16 +27,16 @@ Dims as_channels_last(const Dims& shape) {
   return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]);
 }
 
-kernels::ImageWindows windows_over(const Window& window, const Shape& kernel, const Tensor& x, Tensor& y) {
+kernels::ImageWindows windows_over(const Window& window, const Shape& kernel, const Tensor& x,
+                                   float* y = nullptr) {
   const WindowAxes axes = window.axes(x.shape().slice(1, x.rank() - 1), kernel);
-  return {x.dim(0),    x.dim(-1),       axes.size() == 2 ? axes[0] : WindowAxis(),
-          axes.back(), x.data<float>(), y.data<float>()};
+  return {x.dim(0), x.dim(-1), axes.size() == 2 ? axes[0] : WindowAxis(), axes.back(), x.data<float>(), y};
 }
 
 Shape kernel_of(const Tensor& weights) { return weights.shape().slice(2, weights.rank()); }
 
-/// As Tenon's Conv. The weights are constant and laid out as ONNX has them, in one group or one for each
-/// channel.
+/// As Tenon's Conv, in one group or one for each channel. The weights are laid out as ONNX has them, and are
+/// packed in every run unless they are constant.
 class ChannelsLastConv final : public Operator {
  public:
   explicit ChannelsLastConv(NodeSpec& spec)
@@ -43,33 +46,34 @@ class ChannelsLastConv final : public Operator {
     context.set_type(0, context.common_type({}, {kFloat32}));
     context.set_shape(0, Dims::filled(context.shape(kX).size(), Dim::unknown()));
     const Dims shape = own_shape(context);
+    const Dims weights = context.shape(kWeights);
+    require(!product(weights).is(0) && (groups_ == 1 || (weights[0].may_be(groups_) && weights[1].may_be(1))),
+            "weights of shape {} in {} groups need channels first", weights, groups_);
     if (context.has_input(kBias)) context.require_shape(kBias, {shape.back()});
     context.set_shape(
         0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual, shape.size())) : shape);
   }
 
   void pack(PackContext& context) override {
-    using enum kernels::Filters::Method;
-    const Tensor& given = *context.constant(kWeights);
-    const Shape kernel = kernel_of(given);
-    window_.check(kernel.size(), to_dims(kernel));
-    filters_ = {groups_ > 1 ? kDepthwise : kProduct, given.dim(0), given.dim(1),
-                product(kernel, 0, kernel.size())};
-    if (groups_ == 1 && kernel.size() == 2 &&
-        filters_.suits_winograd(window_.stated_axis(0, kernel[0]), window_.stated_axis(1, kernel[1])))
-      filters_.method = kWinograd;
-    packed_ = context.pack(
-        kWeights, text("filters {}", static_cast<int>(filters_.method)), [&](const Tensor& weights) {
-          Tensor packed = context.allocate(kFloat32, {filters_.packed_floats()});
-          Workspace workspace(context.account());
-          filters_.pack(context.parallel(), workspace, weights.data<float>(), packed.data<float>());
-          return packed;
-        });
-    filters_.packed = packed_.data<float>();
+    const Tensor* const given = context.constant(kWeights);
+    if (given == nullptr) return;
+    const kernels::Filters filters = filters_for(*given);
+    packed_ =
+        pack_with(context, text("filters {}", static_cast<int>(filters.method)), filters.packed_floats(),
+                  [&](Workspace& workspace, const float* weights, float* target) {
+                    filters.pack(context.parallel(), workspace, filters.as_stored(weights), target);
+                  });
   }
 
   void run(RunContext& context) const override {
-    if (filters_.packed == nullptr) fail(ErrorCode::kUnsupported, "it can't be called by itself");
+    const Tensor& weights = context.input(kWeights);
+    kernels::Filters filters = filters_for(weights);
+    filters.packed = packed_.data<float>();
+    if (filters.packed == nullptr) {
+      float* const packed = context.scratch<float>(filters.packed_floats()).data();
+      filters.pack(context.parallel(), context.workspace(), filters.as_stored(weights.data<float>()), packed);
+      filters.packed = packed;
+    }
     const Shape shape = to_shape(own_shape(context.shapes()));
     const Tensor* const residual = context.has_input(kResidual) ? &context.input(kResidual) : nullptr;
     const bool is_fused = residual == nullptr || residual->shape() == shape;
@@ -77,7 +81,7 @@ class ChannelsLastConv final : public Operator {
     Tensor sums = is_fused ? y : context.temporary(kFloat32, shape);
     kernels::convolve_channels_last(
         context.parallel(), context.scratch(),
-        windows_over(window_, kernel_of(context.input(kWeights)), context.input(kX), sums), filters_,
+        windows_over(window_, kernel_of(weights), context.input(kX), sums.data<float>()), filters,
         {.column_bias = context.has_input(kBias) ? context.input(kBias).data<float>() : nullptr,
          .activation = is_fused ? activation_ : kernels::Unary(),
          .residual = is_fused && residual != nullptr ? residual->data<float>() : nullptr,
@@ -85,6 +89,43 @@ class ChannelsLastConv final : public Operator {
     if (is_fused) return;
     apply_arithmetic(context.parallel(), kernels::Binary::kAdd, sums, *residual, y);
     apply_activation(context.parallel(), activation_, y, y);
+  }
+
+  void gradient(Backward& b) const override { convolution_gradient(b, activation_, /*channel_axis=*/-1); }
+
+  void pack_gradient(PackContext& context) override {
+    const Tensor* const given = context.constant(kWeights);
+    if (given == nullptr) return;
+    const kernels::BackwardFilters filters = backward_filters(*given);
+    packed_ = pack_with(context, text("backward filters {}", filters.layout()), filters.packed_floats(),
+                        [&](Workspace& workspace, const float* weights, float* target) {
+                          filters.pack(context.parallel(), workspace, weights, target);
+                        });
+  }
+
+  void run_gradient(RunContext& context) const override {
+    const Tensor& weights = context.input(kWeights);
+    const Tensor& dy = context.input(kWeights + 1);
+    const kernels::ImageWindows windows = windows_over(window_, kernel_of(weights), context.input(kX));
+    if (context.wants_output(kWeights)) {
+      const kernels::Filters filters = filters_for(weights);
+      const bool is_depthwise = filters.method == kernels::Filters::Method::kDepthwise;
+      Tensor found = context.temporary(kFloat32, {is_depthwise ? 1 : filters.outputs, filters.taps,
+                                                  is_depthwise ? filters.outputs : filters.inputs});
+      Scratch scratch(context.workspace());
+      kernels::filter_gradient(context.parallel(), scratch, windows, filters, dy.data<float>(),
+                               found.data<float>());
+      transpose_into(context.parallel(), found, {0, 2, 1}, context.output(kWeights));
+    }
+    if (!context.wants_output(kX)) return;
+    const kernels::BackwardFilters filters = backward_filters(weights);
+    Tensor packed = packed_;
+    if (!packed.buffer()) {
+      packed = context.temporary(kFloat32, {filters.packed_floats()});
+      filters.pack(context.parallel(), context.workspace(), weights.data<float>(), packed.data<float>());
+    }
+    filters.input_gradient(context.parallel(), context.scratch(), windows, packed.data<float>(),
+                           dy.data<float>(), context.output(kX).data<float>());
   }
 
  private:
@@ -95,10 +136,41 @@ class ChannelsLastConv final : public Operator {
         window_.convolution_shape(as_channels_first(context, kX), context.shape(kWeights), groups_));
   }
 
+  /// Down and across, as the attributes state them.
+  std::array<WindowAxis, 2> stated_axes(const Tensor& weights) const {
+    const Shape kernel = kernel_of(weights);
+    window_.check(kernel.size(), to_dims(kernel));
+    return {kernel.size() == 2 ? window_.stated_axis(0, kernel[0]) : WindowAxis(),
+            window_.stated_axis(kernel.size() - 1, kernel.back())};
+  }
+
+  kernels::Filters filters_for(const Tensor& weights) const {
+    using enum kernels::Filters::Method;
+    kernels::Filters filters{groups_ > 1 ? kDepthwise : kProduct, weights.dim(0), weights.dim(1),
+                             product(weights.shape(), 2, weights.rank())};
+    const auto [down, across] = stated_axes(weights);
+    if (groups_ == 1 && filters.suits_winograd(down, across)) filters.method = kWinograd;
+    return filters;
+  }
+
+  kernels::BackwardFilters backward_filters(const Tensor& weights) const {
+    const auto [down, across] = stated_axes(weights);
+    return {filters_for(weights), down, across};
+  }
+
+  static Tensor pack_with(PackContext& context, std::string_view layout, int64_t floats,
+                          FunctionRef<void(Workspace&, const float*, float*)> pack) {
+    return context.pack(kWeights, layout, [&](const Tensor& weights) {
+      Tensor packed = context.allocate(kFloat32, {floats});
+      Workspace workspace(context.account());
+      pack(workspace, weights.data<float>(), packed.data<float>());
+      return packed;
+    });
+  }
+
   Window window_;
   int64_t groups_;
   kernels::Unary activation_;
-  kernels::Filters filters_;
   Tensor packed_;
 };
 
@@ -119,8 +191,17 @@ class ChannelsLastMaxPool final : public Operator {
   }
 
   void run(RunContext& context) const override {
-    kernels::max_pool_channels_last(context.parallel(), windows_over(window_, window_.kernel_shape(),
-                                                                     context.input(0), context.output(0)));
+    kernels::max_pool_channels_last(
+        context.parallel(),
+        windows_over(window_, window_.kernel_shape(), context.input(0), context.output(0).data<float>()));
+  }
+
+  void gradient(Backward& b) const override { b.set_by_kernel({0}, {0}, {b.incoming()}); }
+
+  void run_gradient(RunContext& context) const override {
+    kernels::max_pool_gradient(context.parallel(),
+                               windows_over(window_, window_.kernel_shape(), context.input(0)),
+                               context.input(1).data<float>(), context.output(0).data<float>());
   }
 
  private:

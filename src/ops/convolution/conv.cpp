@@ -1,9 +1,10 @@
 #include "ops/convolution/conv.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "kernels/convolution.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
+#include "ops/convolution/backwards.h"
 #include "ops/convolution/unfold.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
@@ -87,6 +88,17 @@ void Conv::run(RunContext& context) const {
     if (has_residual) apply_arithmetic(context.parallel(), kernels::Binary::kAdd, partial, residual, y);
     apply_activation(context.parallel(), activation_, y, y);
   });
+}
+
+void Conv::gradient(Backward& b) const { convolution_gradient(b, activation_, /*channel_axis=*/1); }
+
+void Conv::run_gradient(RunContext& context) const {
+  const Tensor& x = context.input(kX);
+  const Tensor& weights = context.input(kWeights);
+  const Tensor& dy = context.input(kWeights + 1);
+  const PlaneRuns runs(context, window_.convolution_axes(x.shape(), weights.shape()));
+  if (context.wants_output(kX)) spread_features(context, runs, groups_, weights, dy, context.output(kX));
+  if (context.wants_output(kWeights)) correlate(context, runs, groups_, x, dy, context.output(kWeights));
 }
 
 void add_conv(Registry& registry) {

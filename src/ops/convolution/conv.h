@@ -25,6 +25,9 @@ class Conv final : public Operator {
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
 
+  void gradient(Backward& b) const override;
+  void run_gradient(RunContext& context) const override;
+
  private:
   void convolve_floats(RunContext& context, const float* residual, const kernels::Unary& activation,
                        Tensor& y) const;

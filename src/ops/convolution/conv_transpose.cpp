@@ -1,11 +1,13 @@
 // Operators that run a window backwards: each input is spread over the places that a convolution reads for
 // it.
 
-#include "graph/registry.h"
 #include "ops/common/tensors.h"
 #include "ops/convolution/conv.h"
 #include "ops/convolution/unfold.h"
-#include "ops/linalg/matmul.h"
+
+#include "graph/backward.h"
+#include "kernels/convolution.h"
+#include "ops/convolution/backwards.h"
 
 namespace tenon::core {
 namespace {
@@ -38,15 +40,31 @@ class ConvTranspose final : public Operator {
     const Tensor x = widened(context, context.input(kX));
     const Tensor weights = widened(context, context.input(kWeights));
     const PlaneRuns runs(context, axes(context.shapes()));
-    const int64_t depth = x.dim(1) / groups_;
-    const int64_t rows = weights.dim(1) * runs.taps;
-    Tensor columns = context.temporary(x.type(), {x.dim(0), groups_, rows, runs.output_size});
-    multiply_matrices(context, transposed(context, weights.view({groups_, depth, rows}), {0, 2, 1}),
-                      x.view({x.dim(0), groups_, depth, runs.output_size}), columns);
     compute_as(context, 0, x.type(), [&](Tensor& y) {
-      fold_into(context.parallel(), runs, columns, y);
+      spread_features(context, runs, groups_, weights, x, y);
       add_channel_bias(context, kBias, y);
     });
+  }
+
+  void gradient(Backward& b) const override { convolution_gradient(b, {}, /*channel_axis=*/1); }
+
+  void run_gradient(RunContext& context) const override {
+    const Tensor& weights = context.input(kWeights);
+    const Tensor& dy = context.input(kWeights + 1);
+    const WindowAxes windows = axes(context.shapes());
+    if (context.wants_output(kWeights))
+      correlate(context, PlaneRuns(context, windows), groups_, dy, context.input(kX),
+                context.output(kWeights));
+    if (!context.wants_output(kX)) return;
+    kernels::convolve(context.parallel(), context.scratch(),
+                      {.batch = dy.dim(0),
+                       .groups = groups_,
+                       .inputs = weights.dim(1),
+                       .outputs = weights.dim(0) / groups_,
+                       .axes = windows,
+                       .x = dy.data<float>(),
+                       .weights = weights.data<float>(),
+                       .y = context.output(kX).data<float>()});
   }
 
  private:

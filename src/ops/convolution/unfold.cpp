@@ -33,7 +33,7 @@ Tensor unfolded(RunContext& context, const PlaneRuns& runs, const Tensor& planes
                 const void* padding) {
   Tensor rows = context.temporary(planes.type(), {checked_multiply(count, runs.taps), runs.output_size});
   fill(context.parallel(), rows, padding);
-  visit_type<uint8_t, int8_t, double>(planes.type(), [&]<typename T>() {
+  visit_type<uint8_t, int8_t, float, double>(planes.type(), [&]<typename T>() {
     runs.for_planes(context.parallel(), count, [&](int64_t plane) {
       runs.for_each([from = planes.data<T>() + plane * runs.input_size,
                      to = rows.data<T>() + plane * runs.taps * runs.output_size,

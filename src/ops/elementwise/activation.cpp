@@ -1,11 +1,39 @@
 #include "ops/elementwise/activation.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
+#include "kernels/gradients.h"
 #include "ops/common/map_elements.h"
 
 namespace tenon::core {
 
 using Kind = kernels::Unary::Kind;
+
+namespace {
+
+class ActivationSlope final : public Operator {
+ public:
+  explicit ActivationSlope(NodeSpec& spec) : function_(read_fused_activation(spec)) {}
+
+  void infer(ShapeContext& context) const override {
+    context.common_type({}, kFloatTypes);
+    context.set_like(0, 0);
+    context.require_shape(1, context.shape(0));
+  }
+
+  void run(RunContext& context) const override {
+    map_blocks(context.parallel(), {{&context.input(0), kFloat32}, {&context.input(1), kFloat32}},
+               context.output_in_place(0, {0, 1}), kFloat32, 0.3,
+               [&](const void* const* in, void* out, int64_t count) {
+                 kernels::apply_slope(function_, static_cast<const float*>(in[0]),
+                                      static_cast<const float*>(in[1]), static_cast<float*>(out), count);
+               });
+  }
+
+ private:
+  kernels::Unary function_;
+};
+
+}  // namespace
 
 Activation::Activation(NodeSpec& spec, Kind kind) : function_{kind} {
   switch (kind) {
@@ -30,6 +58,18 @@ void Activation::infer(ShapeContext& context) const {
 
 void Activation::run(RunContext& context) const {
   apply_activation(context.parallel(), function_, context.input(0), context.output_in_place(0, {0}));
+}
+
+void Activation::gradient(Backward& b) const {
+  b.set(0, activation_gradient(b, function_,
+                               kernels::has_slope_from_result(function_) ? b.output() : b.input(0)));
+}
+
+Edge* activation_gradient(Backward& b, const kernels::Unary& function, Edge* known) {
+  if (function.kind == Kind::kIdentity) return b.incoming();
+  Attributes attributes;
+  write_fused_activation(function, attributes);
+  return b.node(kTenonDomain, "ActivationSlope", {b.incoming(), known}, attributes)[0];
 }
 
 void apply_activation(const Parallel& parallel, const kernels::Unary& function, const Tensor& x, Tensor& y) {
@@ -95,6 +135,7 @@ void add_activation(Registry& registry) {
   registry.add<Activation, Kind::kSwish>("Swish", {.since = 24});
   registry.add<Activation, Kind::kTanh>("Tanh");
   registry.add<Activation>("Activation", {.domain = kTenonDomain});
+  registry.add<ActivationSlope>("ActivationSlope", {.domain = kTenonDomain, .inputs = 2});
 }
 
 }  // namespace tenon::core

@@ -17,6 +17,7 @@ class Activation final : public Operator {
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
+  void gradient(Backward& b) const override;
 
  private:
   kernels::Unary function_;
@@ -27,6 +28,9 @@ void apply_activation(const Parallel& parallel, const kernels::Unary& function, 
 
 /// A node that applies the function, unless that is the identity.
 Edge* activate(Builder& builder, const kernels::Unary& function, Edge* x);
+
+/// The gradient before a function that gave the node's output. `known` is as kernels::apply_slope wants it.
+Edge* activation_gradient(Backward& b, const kernels::Unary& function, Edge* known);
 
 /// The activation that ONNX Runtime's fused operators name, or none for an empty name.
 kernels::Unary named_activation(std::string_view op_type, float alpha, float beta);

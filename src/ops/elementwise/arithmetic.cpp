@@ -1,6 +1,6 @@
 #include "ops/elementwise/arithmetic.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 #include "ops/common/wrapping.h"
 
@@ -30,6 +30,20 @@ class Arithmetic final : public Operator {
   void run(RunContext& context) const override {
     apply_arithmetic(context.parallel(), function_, context.input(0), context.input(1),
                      context.output_in_place(0, {0, 1}));
+  }
+
+  void gradient(Backward& b) const override {
+    Edge* const dy = b.incoming();
+    const bool is_product = function_ == Binary::kMultiply;
+    Edge* const left = is_product                     ? b.multiply(dy, b.input(1))
+                       : function_ == Binary::kDivide ? b.divide(dy, b.input(1))
+                                                      : dy;
+    Edge* const right = is_product                     ? b.multiply(dy, b.input(0))
+                        : function_ == Binary::kDivide ? b.multiply(left, b.output())
+                                                       : dy;
+    b.set_summed(0, left);
+    Edge* const summed = b.summed_to(right, b.input(1));
+    b.set(1, is_product || function_ == Binary::kAdd ? summed : b.op("Neg", {summed}));
   }
 
  private:

@@ -1,4 +1,4 @@
-#include "graph/builder.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 #include "ops/elementwise/number_text.h"
 
@@ -39,6 +39,10 @@ class Cast final : public Operator {
     } else {
       cast_into(context, x, context.output(0), options_);
     }
+  }
+
+  void gradient(Backward& b) const override {
+    b.set(0, b.op("Cast", {b.incoming()}, {{"to", static_cast<int64_t>(b.shapes().type(0))}}));
   }
 
  private:

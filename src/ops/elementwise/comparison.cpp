@@ -1,8 +1,7 @@
 #include <cmath>
 #include <functional>
 
-#include "graph/operator.h"
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 
 namespace tenon::core {
@@ -95,6 +94,11 @@ class Where final : public Operator {
                    for (int64_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = sources[condition[i]][i];
                  });
                });
+  }
+
+  void gradient(Backward& b) const override {
+    b.set_summed(1, b.op("Where", {b.input(0), b.incoming(), b.number(0)}));
+    b.set_summed(2, b.op("Where", {b.input(0), b.number(0), b.incoming()}));
   }
 };
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "graph/builder.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 #include "ops/common/slices.h"
 #include "ops/elementwise/activation.h"
@@ -39,6 +39,18 @@ class Extreme final : public Operator {
     apply_extreme(context.parallel(), is_largest_, context.input(0), context.input(last), y);
     for (int input = 1; input < last; ++input)
       apply_extreme(context.parallel(), is_largest_, y, context.input(input), y);
+  }
+
+  /// Inputs that tie share the gradient evenly.
+  void gradient(Backward& b) const override {
+    std::vector<Edge*> wins;
+    Edge* winners = nullptr;
+    for (int input = 0; input < b.input_count(); ++input) {
+      wins.push_back(b.as_number(b.op("Equal", {b.input(input), b.output()})));
+      winners = input == 0 ? wins[0] : b.add(winners, wins.back());
+    }
+    Edge* const share = b.divide(b.incoming(), winners);
+    for (int input = 0; input < b.input_count(); ++input) b.set_summed(input, b.multiply(share, wins[input]));
   }
 
  private:
@@ -84,6 +96,18 @@ class Clip final : public Operator {
       if (context.has_input(bound))
         apply_extreme(context.parallel(), bound == kLow, y, context.input(bound).view({}), y);
     }
+  }
+
+  void gradient(Backward& b) const override {
+    Edge* left = b.incoming();
+    for (const int bound : {kHigh, kLow}) {
+      if (b.input(bound) == nullptr) continue;
+      Edge* const limit = b.op("Reshape", {b.input(bound), b.ints({})});
+      Edge* const is_held = b.op("Equal", {b.output(), limit});
+      b.set_reshaped(bound, b.summed_to(b.op("Where", {is_held, left, b.number(0)}), limit));
+      left = b.op("Where", {is_held, b.number(0), left});
+    }
+    b.set(0, left);
   }
 
  private:

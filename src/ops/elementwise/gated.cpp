@@ -1,6 +1,6 @@
 // Activations with a second input: a gate's linear part, a bias, or slopes.
 
-#include "graph/builder.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 #include "ops/common/wide_steps.h"
 #include "ops/common/wrapping.h"
@@ -76,6 +76,13 @@ class PRelu final : public Operator {
         return value >= T{0} ? value : scaled;
       });
     });
+  }
+
+  void gradient(Backward& b) const override {
+    if (is_per_channel_) return;
+    Edge* const is_positive = b.op("Greater", {b.input(0), b.number(0)});
+    b.set(0, b.op("Where", {is_positive, b.incoming(), b.multiply(b.incoming(), b.input(1))}));
+    b.set_summed(1, b.op("Where", {is_positive, b.number(0), b.multiply(b.incoming(), b.input(0))}));
   }
 
  private:

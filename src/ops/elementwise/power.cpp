@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 #include "ops/common/wrapping.h"
 #include "ops/elementwise/arithmetic.h"
@@ -42,6 +42,23 @@ class Pow final : public Operator {
       map_elements<double, double, double>(parallel, {&base, &exponent}, y, 15,
                                            [](double x, double n) { return std::pow(x, n); });
     }
+  }
+
+  void gradient(Backward& b) const override {
+    Edge* const base = b.input(0);
+    Edge* const exponent = b.as_number(b.input(1));
+    const bool is_square =
+        b.input(1)->is_constant() && b.input(1)->tensor()->size() == 1 && b.shapes().number(1) == 2;
+    Edge* const lower = is_square ? base : b.op("Pow", {base, b.subtract(exponent, b.number(1))});
+    // The formulas give NaN where a zero exponent or base makes the power flat.
+    const auto unless_zero = [&](Edge* tested, Edge* slope) {
+      return b.op("Where", {b.op("Equal", {tested, b.number(0)}), b.number(0), slope});
+    };
+    Edge* const slope = b.multiply(lower, exponent);
+    b.set_summed(0, b.multiply(b.incoming(), is_square ? slope : unless_zero(exponent, slope)));
+    if (b.input(1)->info.type == base->info.type)
+      b.set_summed(1,
+                   b.multiply(b.incoming(), unless_zero(base, b.multiply(b.output(), b.op("Log", {base})))));
   }
 };
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 #include "ops/common/wrapping.h"
 
@@ -14,6 +14,8 @@ struct Negate {
   T operator()(T x) const {
     return wrapping_negate(x);
   }
+
+  static Edge* gradient(Backward& b) { return b.op("Neg", {b.incoming()}); }
 };
 
 struct Absolute {
@@ -27,6 +29,8 @@ struct Absolute {
       return x > 0 ? x : wrapping_negate(x);
     }
   }
+
+  static Edge* gradient(Backward& b) { return b.multiply(b.incoming(), b.op("Sign", {b.input(0)})); }
 };
 
 struct Signum {
@@ -36,6 +40,8 @@ struct Signum {
   T operator()(T x) const {
     return x > 0 ? T{1} : x == 0 || std::isnan(x) ? x : static_cast<T>(-1);
   }
+
+  static Edge* gradient(Backward& /*b*/) { return nullptr; }
 };
 
 template <typename Function>
@@ -52,6 +58,8 @@ class SignOperator final : public Operator {
     visit_arithmetic(
         x.type(), [&]<typename T>() { map_elements<T, T>(context.parallel(), {&x}, y, 0.25, Function()); });
   }
+
+  void gradient(Backward& b) const override { b.set(0, Function::gradient(b)); }
 };
 
 }  // namespace

@@ -188,4 +188,32 @@ Tensor Resampler::resize(RunContext& context, const Tensor& x, std::span<const R
   return whole;
 }
 
+Tensor Resampler::resize_backwards(RunContext& context, Tensor result,
+                                   std::span<const ResizedAxis> axes) const {
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    if (axes[axis].is_unchanged()) continue;
+    const Filter used =
+        interpolates() ? filter(context, axes[axis]) : Filter{1, nearest_indices(context, axes[axis])};
+    const AxisSplit from(result.shape(), axis);
+    Tensor sums = context.temporary(kFloat32, resized(result.shape(), axis, axes[axis].input));
+    sums.clear();
+    const auto spread_plane = [&](int64_t outer) {
+      for (int64_t at = 0; at < from.length * used.taps; ++at) {
+        const auto weight = static_cast<float>(interpolates() ? used.weights.data<double>()[at] : 1);
+        float* const to = sums.data<float>() + (outer * axes[axis].input + used.indices[at]) * from.inner;
+        std::transform(to, to + from.inner,
+                       result.data<float>() + (outer * from.length + at / used.taps) * from.inner, to,
+                       [=](float sum, float v) { return sum + weight * v; });
+      }
+    };
+    context.parallel().for_ranges(from.outer,
+                                  static_cast<double>(from.length * used.taps * (8 + from.inner)) / 4,
+                                  [&](int64_t begin, int64_t end, int) {
+                                    for (int64_t outer = begin; outer < end; ++outer) spread_plane(outer);
+                                  });
+    result = sums;
+  }
+  return result;
+}
+
 }  // namespace tenon::core

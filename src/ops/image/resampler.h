@@ -28,6 +28,9 @@ class Resampler {
   /// The result has the type of `x` and is not empty.
   Tensor resize(RunContext& context, const Tensor& x, std::span<const ResizedAxis> axes) const;
 
+  /// Hands each element of a float32 result back to those it was made from, by the same weights.
+  Tensor resize_backwards(RunContext& context, Tensor result, std::span<const ResizedAxis> axes) const;
+
  private:
   enum class Mapping : uint8_t {
     kHalfPixel,

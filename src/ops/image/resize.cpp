@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/image/resampler.h"
 #include "tensor/convert.h"
 
@@ -50,8 +50,25 @@ class Resize final : public Operator {
   }
 
   void run(RunContext& context) const override {
+    context.set_output(
+        0, resampler_.resize(context, context.input(kX), plan_for(context, context.output_shape(0))));
+  }
+
+  void gradient(Backward& b) const override {
+    if (!resampler_.crops()) b.set_by_kernel({kX, 1, 2, kSizes}, {kX}, {b.incoming()});
+  }
+
+  void run_gradient(RunContext& context) const override {
+    const Tensor& dy = context.input(kSizes + 1);
+    context.set_output(kX, resampler_.resize_backwards(context, dy, plan_for(context, dy.shape())));
+  }
+
+ private:
+  enum Input : uint8_t { kX, kRegion, kSizes = 3 };
+  enum class Aspect : uint8_t { kStretch, kNotLarger, kNotSmaller };
+
+  AxisVector<ResizedAxis> plan_for(RunContext& context, const Shape& shape) const {
     const Tensor& x = context.input(kX);
-    const Shape shape = context.output_shape(0);
     const Shape axes = chosen_axes(x.rank());
     const std::span<const float> scales = given_scales(context.shapes());
     const float common =
@@ -66,12 +83,8 @@ class Resize final : public Operator {
     }
     if (resampler_.crops() && context.has_input(kRegion) && context.input(kRegion).size() != 0)
       read_region(context, axes, plan);
-    context.set_output(0, resampler_.resize(context, x, plan));
+    return plan;
   }
-
- private:
-  enum Input : uint8_t { kX, kRegion, kSizes = 3 };
-  enum class Aspect : uint8_t { kStretch, kNotLarger, kNotSmaller };
 
   Shape chosen_axes(int rank) const {
     resolve_axes(axes_, rank);

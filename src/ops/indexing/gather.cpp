@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 
@@ -34,6 +34,26 @@ class Gather final : public Operator {
     const Tensor indices = converted(context, context.input(1), kInt64);
     gather_slices(context.parallel(), resolve_axis(axis_, data.rank()), data, indices.elements<int64_t>(),
                   context.output(0));
+  }
+
+  void gradient(Backward& b) const override { b.set_by_kernel({0, 1}, {0}, {b.incoming()}); }
+
+  void run_gradient(RunContext& context) const override {
+    constexpr float kZero = 0;
+    Tensor& dx = context.output(0);
+    const int axis = resolve_axis(axis_, dx.rank());
+    const AxisSplit split(dx.shape(), axis);
+    const Tensor indices = converted(context, context.input(1), kInt64);
+    fill(context.parallel(), dx, &kZero);
+    const float* slice = context.input(2).data<float>();
+    for (int64_t outer = 0; outer < split.outer; ++outer) {
+      for (const int64_t index : indices.elements<int64_t>()) {
+        float* const sums = dx.data<float>() +
+                            (outer * split.length + resolve_index(index, split.length, axis)) * split.inner;
+        std::transform(sums, sums + split.inner, slice, sums, std::plus());
+        slice += split.inner;
+      }
+    }
   }
 
  private:

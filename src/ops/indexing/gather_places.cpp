@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/indexing/offsets.h"
 
@@ -27,6 +27,8 @@ class GatherElements final : public Operator {
     gather_places(context, element_places(context, data, context.input(1), resolve_axis(axis_, data.size())));
   }
 
+  void gradient(Backward& b) const override { b.set_by_moving(); }
+
  private:
   int64_t axis_;
 };
@@ -45,6 +47,8 @@ class GatherND final : public Operator {
     gather_places(context, tuple_places(context, context.input(0).shape(), context.input(1),
                                         static_cast<int>(batch_axes_)));
   }
+
+  void gradient(Backward& b) const override { b.set_by_moving(); }
 
  private:
   int64_t batch_axes_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 
@@ -69,6 +69,10 @@ class Trilu final : public Operator {
       std::memset(y.bytes() + (row * columns + (keeps_upper_ ? 0 : border)) * size, 0,
                   (keeps_upper_ ? border : columns - border) * size);
     }
+  }
+
+  void gradient(Backward& b) const override {
+    b.set(0, b.op("Trilu", {b.incoming(), b.input(1)}, b.attributes()));
   }
 
  private:

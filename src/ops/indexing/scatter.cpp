@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 #include "ops/common/wrapping.h"
@@ -78,6 +78,15 @@ class Scatter final : public Operator {
       if (merge_ == Merge::kMean) divide_by_counts<T>(places, wide);
     });
     if (wide.type() != y.type()) convert_into(context.parallel(), wide, y);
+  }
+
+  void gradient(Backward& b) const override {
+    if (merge_ != Merge::kReplace && merge_ != Merge::kAdd) return;
+    Edge* const dy = b.incoming();
+    Edge* const indices = b.input(kIndices);
+    b.set(kUpdates, has_tuples_ ? b.op("GatherND", {dy, indices})
+                                : b.op("GatherElements", {dy, indices}, {{"axis", axis_}}));
+    b.set(kData, b.repeat({dy, indices, b.zeros_like(b.input(kUpdates))}, b.attributes())[0]);
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "tensor/strided.h"
 
 namespace tenon::core {
@@ -95,6 +95,8 @@ void Slice::run(RunContext& context) const {
   copy_strided(context.parallel(), x.element_size(), y.shape(), x.bytes() + offset * x.element_size(),
                strides, y.bytes(), dense_strides(y.shape()));
 }
+
+void Slice::gradient(Backward& b) const { b.set_by_moving(); }
 
 void add_slice(Registry& registry) { registry.add<Slice>("Slice", {.inputs = {1, 5}}); }
 

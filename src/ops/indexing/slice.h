@@ -26,6 +26,7 @@ class Slice final : public Operator {
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
+  void gradient(Backward& b) const override;
 
  private:
   AxisVector<Cut> plan(const ShapeContext& context) const;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/indexing/order_keys.h"
 
@@ -57,6 +57,10 @@ class TopK final : public Operator {
                           }
                         });
     gather_slices(parallel, 0, x.view({x.size()}), offsets, context.output(0));
+  }
+
+  void gradient(Backward& b) const override {
+    b.set_from_origins(0, b.op("GatherElements", {b.places(0), b.output(1)}, {{"axis", axis_}}));
   }
 
  private:

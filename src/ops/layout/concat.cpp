@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 
 namespace tenon::core {
@@ -34,6 +34,16 @@ class Concat final : public Operator {
       copy_slices(context.parallel(), axis, x, 0, y, filled, x.dim(axis));
       filled += x.dim(axis);
     }
+  }
+
+  void gradient(Backward& b) const override {
+    std::vector<Edge*> sizes;
+    for (int input = 0; input < b.input_count(); ++input)
+      sizes.push_back(b.op("Gather", {b.shape_of(b.input(input)), b.ints({axis_})}));
+    const std::vector<Edge*> parts =
+        b.node(kOnnxDomain, "Split", {b.incoming(), b.op("Concat", sizes, {{"axis", int64_t{0}}})},
+               {{"axis", axis_}}, b.input_count());
+    for (int input = 0; input < b.input_count(); ++input) b.set(input, parts[input]);
   }
 
  private:

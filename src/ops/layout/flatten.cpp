@@ -1,4 +1,5 @@
-#include "graph/registry.h"
+
+#include "graph/backward.h"
 
 namespace tenon::core {
 namespace {
@@ -16,6 +17,8 @@ class Flatten final : public Operator {
   }
 
   void run(RunContext& context) const override { context.output_view(0, context.input(0)); }
+
+  void gradient(Backward& b) const override { b.set_reshaped(0, b.incoming()); }
 
  private:
   int64_t axis_;

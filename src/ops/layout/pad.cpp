@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 #include "tensor/strided.h"
@@ -109,6 +109,13 @@ class Pad final : public Operator {
     pad_into(context.parallel(), mode_, margins(context.shapes()),
              context.has_input(kValue) ? static_cast<const void*>(context.input(kValue).bytes()) : &value,
              context.input(kX), y);
+  }
+
+  void gradient(Backward& b) const override {
+    Attributes mode = b.attributes();
+    std::erase_if(mode, [](const auto& attribute) { return attribute.first != "mode"; });
+    Edge* const pads = fixed_pads_ ? b.ints(*fixed_pads_) : b.input(kPads);
+    b.set_from_origins(kX, b.op("Pad", {b.places(kX), pads, b.scalar(kInt64, -1), b.input(kAxes)}, mode));
   }
 
  private:

@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 
@@ -20,6 +20,8 @@ class Expand final : public Operator {
       expand_into(context.parallel(), x, context.output(0));
     }
   }
+
+  void gradient(Backward& b) const override { b.set_summed(0, b.incoming()); }
 };
 
 class Tile final : public Operator {
@@ -47,6 +49,8 @@ class Tile final : public Operator {
     }
     context.output_view(0, x);
   }
+
+  void gradient(Backward& b) const override { b.set_by_moving(); }
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 
 namespace tenon::core {
 namespace {
@@ -58,6 +58,8 @@ void Reshape::infer(ShapeContext& context) const {
   context.set_shape(0, shape);
   if (const Dims* const contents = context.contents(0)) context.set_contents(0, *contents);
 }
+
+void Reshape::gradient(Backward& b) const { b.set_reshaped(0, b.incoming()); }
 
 void add_reshape(Registry& registry) { registry.add<Reshape>("Reshape", {.since = 5, .inputs = 2}); }
 

@@ -13,6 +13,7 @@ class Reshape final : public Operator {
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override { context.output_view(0, context.input(0)); }
+  void gradient(Backward& b) const override;
 
  private:
   bool keeps_zero_;

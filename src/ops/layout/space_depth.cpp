@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 
 namespace tenon::core {
@@ -42,6 +42,8 @@ class SpaceDepth final : public Operator {
     transpose_into(context.parallel(), x.view(is_to_space_ ? in_depth : in_space),
                    is_to_space_ ? to_space : to_depth, y);
   }
+
+  void gradient(Backward& b) const override { b.set_by_moving(); }
 
  private:
   bool is_to_space_;

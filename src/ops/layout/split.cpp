@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 
 namespace tenon::core {
@@ -38,6 +38,15 @@ class Split final : public Operator {
         copy_slices(context.parallel(), axis, x, first, context.output(part), 0, size);
       first += size;
     }
+  }
+
+  void gradient(Backward& b) const override {
+    std::vector<Edge*> parts;
+    for (int part = 0; part < parts_; ++part) {
+      if (b.output(part) == nullptr) return;
+      parts.push_back(b.incoming(part));
+    }
+    b.set(0, b.op("Concat", parts, {{"axis", axis_}}));
   }
 
  private:

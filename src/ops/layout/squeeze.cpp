@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/axes.h"
 
 namespace tenon::core {
@@ -26,6 +26,8 @@ class Squeeze final : public Operator {
 
   void run(RunContext& context) const override { context.output_view(0, context.input(0)); }
 
+  void gradient(Backward& b) const override { b.set_reshaped(0, b.incoming()); }
+
  private:
   AxisList axes_;
 };
@@ -48,6 +50,8 @@ class Unsqueeze final : public Operator {
   }
 
   void run(RunContext& context) const override { context.output_view(0, context.input(0)); }
+
+  void gradient(Backward& b) const override { b.set_reshaped(0, b.incoming()); }
 
  private:
   AxisList axes_;

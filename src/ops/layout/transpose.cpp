@@ -1,6 +1,6 @@
 #include "ops/layout/transpose.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 
 namespace tenon::core {
@@ -40,6 +40,17 @@ void Transpose::infer(ShapeContext& context) const {
 void Transpose::run(RunContext& context) const {
   const Tensor& x = context.input(0);
   context.set_output(0, transposed(context, x, order(x.rank())));
+}
+
+void Transpose::gradient(Backward& b) const {
+  Attributes attributes;
+  if (order_) {
+    Ints inverse(order_->size());
+    for (int axis = 0; axis < order_->size(); ++axis)
+      inverse.at(resolve_axis((*order_)[axis], order_->size())) = axis;
+    attributes["perm"] = inverse;
+  }
+  b.set(0, b.op("Transpose", {b.incoming()}, attributes));
 }
 
 void add_transpose(Registry& registry) { registry.add<Transpose>("Transpose"); }

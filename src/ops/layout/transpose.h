@@ -15,6 +15,7 @@ class Transpose final : public Operator {
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
+  void gradient(Backward& b) const override;
 
  private:
   std::optional<Shape> order_;

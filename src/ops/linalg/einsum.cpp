@@ -1,7 +1,6 @@
 #include <algorithm>
 
-#include "graph/operator.h"
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 #include "ops/linalg/einsum_equation.h"
 #include "ops/linalg/matmul.h"
@@ -136,6 +135,30 @@ class Einsum final : public Operator {
       if (!plan.sizes.at(label).is(1)) order.push_back(label);
     }
     context.output_view(0, converted(context, result.grouped(context, {order}), context.output_type(0)));
+  }
+
+  /// An input's gradient is the same sum with that input and the output changing places.
+  void gradient(Backward& b) const override {
+    const EinsumPlan plan = equation_.plan(b.shapes());
+    for (int input = 0; input < b.input_count(); ++input) {
+      const Labels& own = plan.inputs[input];
+      if (!b.needs(input) || set_of(own).count() != static_cast<size_t>(own.size())) continue;
+      std::vector<Edge*> operands{b.incoming()};
+      std::vector<Labels> terms{plan.output};
+      LabelSet elsewhere = set_of(plan.output);
+      for (int other = 0; other < b.input_count(); ++other) {
+        if (other == input) continue;
+        operands.push_back(b.input(other));
+        elsewhere |= set_of(terms.emplace_back(plan.inputs[other]));
+      }
+      Labels result;
+      Ints summed_axes;
+      for (int axis = 0; axis < own.size(); ++axis)
+        elsewhere[own[axis]] ? result.push_back(own[axis]) : summed_axes.push_back(axis);
+      Edge* const sums = b.op("Einsum", operands, {{"equation", spell_equation(terms, result)}});
+      b.set_summed(input, b.op("Expand",
+                               {b.op("Unsqueeze", {sums, b.ints(summed_axes)}), b.shape_of(b.input(input))}));
+    }
   }
 
  private:

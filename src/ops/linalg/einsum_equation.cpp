@@ -1,8 +1,25 @@
 #include "ops/linalg/einsum_equation.h"
 
+#include <map>
+
 #include <algorithm>
 
 namespace tenon::core {
+
+std::string spell_equation(const std::vector<Labels>& inputs, const Labels& output) {
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  std::map<int64_t, size_t> numbers;
+  const auto spell = [&](const Labels& term) {
+    std::string letters;
+    for (const int64_t label : term)
+      letters += kLetters.at(numbers.try_emplace(label, numbers.size()).first->second);
+    return letters;
+  };
+  std::string equation;
+  for (const Labels& term : inputs) equation += spell(term) + ',';
+  equation.pop_back();
+  return equation + "->" + spell(output);
+}
 
 LabelSet set_of(const Labels& labels) {
   LabelSet set;

@@ -17,6 +17,9 @@ using LabelSet = std::bitset<kEinsumLabels>;
 
 LabelSet set_of(const Labels& labels);
 
+/// An equation with these terms and no ellipsis.
+std::string spell_equation(const std::vector<Labels>& inputs, const Labels& output);
+
 /// An equation applied to inputs of certain shapes.
 struct EinsumPlan {
   std::vector<Labels> inputs;

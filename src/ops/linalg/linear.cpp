@@ -1,6 +1,6 @@
 #include "ops/linalg/linear.h"
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "kernels/gemm.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
@@ -83,6 +83,36 @@ void Linear::run(RunContext& context) const {
   Tensor partial = context.temporary(kFloat32, shape);
   multiply(context, epilogue, partial);
   apply_arithmetic(context.parallel(), kernels::Binary::kAdd, partial, residual, y);
+}
+
+void Linear::gradient(Backward& b) const {
+  if (has_activation() || b.shapes().type(kWeights) != kFloat32) return;
+  Edge* dy = b.incoming();
+  if (b.input(kResidual) != nullptr) {
+    b.set_summed(kResidual, dy);
+    Edge* const rows = b.op("Slice", {b.shape_of(b.input(kX)), b.ints({0}), b.ints({-1})});
+    Edge* const width = b.op("Gather", {b.shape_of(b.input(kWeights)), b.ints({is_transposed_ ? 0 : 1})});
+    dy = b.node(kTenonDomain, "SumTo", {dy, b.op("Concat", {rows, width}, {{"axis", int64_t{0}}})})[0];
+  }
+  b.set_summed(kBias, dy);
+  b.set_by_kernel({kX, kWeights}, {kWeights}, {dy});
+  b.set(kX, b.node(kTenonDomain, "Linear", {dy, b.input(kWeights)},
+                   {{"transposed", int64_t{!is_transposed_}}})[0]);
+}
+
+void Linear::run_gradient(RunContext& context) const {
+  const int incoming = kWeights + 1;
+  const Tensor& left = context.input(is_transposed_ ? incoming : kX);
+  const Tensor& right = context.input(is_transposed_ ? kX : incoming);
+  Tensor& gradient = context.output(kWeights);
+  kernels::gemm(context.parallel(), context.scratch(),
+                {.rows = gradient.dim(0),
+                 .columns = gradient.dim(1),
+                 .depth = left.size() / gradient.dim(0),
+                 .a = {left.data<float>(), 1, gradient.dim(0)},
+                 .b = {right.data<float>(), gradient.dim(1)},
+                 .c = gradient.data<float>(),
+                 .c_stride = gradient.dim(1)});
 }
 
 void add_linear(Registry& registry) {

@@ -25,6 +25,9 @@ class Linear : public Operator {
   void run(RunContext& context) const final;
   void pack(PackContext& context) override;
 
+  void gradient(Backward& b) const override;
+  void run_gradient(RunContext& context) const override;
+
  protected:
   Tensor packed;
 

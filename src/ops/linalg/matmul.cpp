@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "kernels/gemm.h"
 #include "ops/common/tensors.h"
 #include "ops/common/wrapping.h"
@@ -54,6 +54,30 @@ class MatMul final : public Operator {
     const Tensor a = widened(context, context.input(0));
     const Tensor b = widened(context, context.input(1));
     compute_as(context, 0, a.type(), [&](Tensor& y) { multiply_matrices(context, a, b, y); });
+  }
+
+  void gradient(Backward& b) const override {
+    // As matrices, with the axes that vectors lack.
+    const bool is_row = b.shapes().shape(0).size() == 1;
+    const bool is_column = b.shapes().shape(1).size() == 1;
+    const auto widen = [&](Edge* edge, bool lacks, int64_t axis) {
+      return lacks ? b.op("Unsqueeze", {edge, b.ints({axis})}) : edge;
+    };
+    const auto flipped = [&](Edge* edge) {
+      const Shape axes = all_axes(edge->rank());
+      Ints order(axes.begin(), axes.end());
+      std::swap(order.back(), order[order.size() - 2]);
+      return b.op("Transpose", {edge}, {{"perm", order}});
+    };
+    Edge* const left = widen(b.input(0), is_row, 0);
+    Edge* const right = widen(b.input(1), is_column, 1);
+    Edge* const dy = widen(widen(b.incoming(), is_column, -1), is_row, -2);
+    const auto set = [&](int input, Edge* product, Edge* matrix) {
+      Edge* const summed = b.summed_to(product, matrix);
+      matrix == b.input(input) ? b.set(input, summed) : b.set_reshaped(input, summed);
+    };
+    set(0, b.op("MatMul", {dy, flipped(right)}), left);
+    set(1, b.op("MatMul", {flipped(left), dy}), right);
   }
 };
 

@@ -1,3 +1,4 @@
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 #include "ops/common/wide_steps.h"
@@ -28,30 +29,53 @@ class NegativeLogLikelihood final : public Operator {
 
   void run(RunContext& context) const override {
     const Tensor scores = widened(context, context.input(kScores));
-    const Tensor labels = converted(context, context.input(kLabels), kInt64);
-    const Tensor weights =
-        context.has_input(kWeights) ? converted(context, context.input(kWeights), kFloat64) : Tensor();
-    const AxisSplit split(scores.shape(), 1);
     compute_as(context, 0, kFloat64, [&](Tensor& y) {
       y.clear();
       double total_weight = 0;
-      for (int64_t i = 0; i < labels.size(); ++i) {
-        const int64_t label = labels.data<int64_t>()[i];
-        if (label == ignored_) continue;
-        require(label >= 0 && label < split.length, "label {} is out of range for {} classes", label,
-                split.length);
-        const int64_t at = (i / split.inner * split.length + label) * split.inner + i % split.inner;
+      for_labels(context, [&](int64_t index, int64_t at, double weight) {
         const double score = scores.type() == kFloat32 ? scores.data<float>()[at] : scores.data<double>()[at];
-        const double weight = context.has_input(kWeights) ? weights.data<double>()[label] : 1;
-        y.data<double>()[reduction_ == LossReduction::kNone ? i : 0] -= weight * score;
+        y.data<double>()[reduction_ == LossReduction::kNone ? index : 0] -= weight * score;
         total_weight += weight;
-      }
+      });
       if (reduction_ == LossReduction::kMean) *y.data<double>() /= total_weight;
     });
   }
 
+  void gradient(Backward& b) const override {
+    b.set_by_kernel({kScores, kLabels, kWeights}, {kScores}, {b.incoming()});
+  }
+
+  void run_gradient(RunContext& context) const override {
+    double total_weight = 0;
+    for_labels(context, [&](int64_t, int64_t, double weight) { total_weight += weight; });
+    const double factor = reduction_ == LossReduction::kMean ? -1 / total_weight : -1;
+    const float* const dy = context.input(kIncoming).data<float>();
+    Tensor& dx = context.output(kScores);
+    dx.clear();
+    for_labels(context, [&](int64_t index, int64_t at, double weight) {
+      dx.data<float>()[at] =
+          static_cast<float>(factor * weight * dy[reduction_ == LossReduction::kNone ? index : 0]);
+    });
+  }
+
  private:
-  enum Input : uint8_t { kScores, kLabels, kWeights };
+  enum Input : uint8_t { kScores, kLabels, kWeights, kIncoming };
+
+  /// Calls `visit(index, offset of its score, weight)` for each label that counts.
+  void for_labels(RunContext& context, FunctionRef<void(int64_t, int64_t, double)> visit) const {
+    const Tensor labels = converted(context, context.input(kLabels), kInt64);
+    const Tensor weights =
+        context.has_input(kWeights) ? converted(context, context.input(kWeights), kFloat64) : Tensor();
+    const AxisSplit split(context.input(kScores).shape(), 1);
+    for (int64_t i = 0; i < labels.size(); ++i) {
+      const int64_t label = labels.data<int64_t>()[i];
+      if (label == ignored_) continue;
+      require(label >= 0 && label < split.length, "label {} is out of range for {} classes", label,
+              split.length);
+      visit(i, (i / split.inner * split.length + label) * split.inner + i % split.inner,
+            context.has_input(kWeights) ? weights.data<double>()[label] : 1);
+    }
+  }
 
   LossReduction reduction_;
   std::optional<int64_t> ignored_;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 #include "ops/normalization/along_axis.h"
 #include "ops/normalization/layer_normalization.h"
@@ -14,6 +14,15 @@ Dims shape_with_channels(const ShapeContext& context) {
   const Dims x = context.shape(0);
   require(x.size() >= 2, "the input needs a batch and channels, got shape {}", x);
   return x;
+}
+
+/// x * factor + shift, for vectors that have an element for each channel.
+Edge* scale_channels(Builder& builder, Edge* x, Edge* factor, Edge* shift) {
+  if (x->rank() < 0) throw NotYetKnown();
+  Ints sizes(x->rank(), 1);
+  if (sizes.size() > 1) sizes[1] = -1;
+  const auto spread = [&](Edge* vector) { return builder.op("Reshape", {vector, builder.ints(sizes)}); };
+  return builder.op("Add", {builder.op("Mul", {x, spread(factor)}), spread(shift)});
 }
 
 class BatchNormalization final : public Operator {
@@ -56,6 +65,61 @@ class BatchNormalization final : public Operator {
         if (y.size() != 0) rescale(context, split, mean, variance, x.data<T>(), y.data<T>());
         if (is_training_) write_statistics(context, {mean, variance});
       });
+    });
+  }
+
+  /// With fixed statistics it is a product and a sum, which work in any layout.
+  bool expand(Expansion& e) const override {
+    if (!e.is_differentiated() || is_training_ || !is_spatial_) return false;
+    Edge* const deviation =
+        e.op("Sqrt", {e.op("Add", {e.input(kVariance), e.scalar(e.shapes().type(kVariance), epsilon_)})});
+    Edge* const factor = e.op("Div", {e.input(kScale), deviation});
+    e.set_output(0, scale_channels(e, e.input(kX), factor,
+                                   e.op("Sub", {e.input(kBias), e.op("Mul", {e.input(kMean), factor})})));
+    return true;
+  }
+
+  void gradient(Backward& b) const override {
+    if (is_training_ && is_spatial_)
+      b.set_by_kernel({kX, kScale, kBias}, {kX, kScale, kBias}, {b.incoming()});
+  }
+
+  void run_gradient(RunContext& context) const override {
+    const Tensor& input = context.input(kX);
+    const AxisSplit split(
+        {input.dim(0), context.input(kScale).size(), product(input.shape(), 2, input.rank())}, 1);
+    const Statistics batch = measure(context, split, input.data<float>());
+    const auto output = [&](int index) {
+      return context.wants_output(index) ? context.output(index).data<float>() : nullptr;
+    };
+    const std::array targets{output(kX), output(kScale), output(kBias)};
+    const float* const x = input.data<float>();
+    const float* const dy = context.input(kBias + 1).data<float>();
+    const auto count = static_cast<double>(split.outer * split.inner);
+    const auto for_elements = [&](int64_t channel, const auto& visit) {
+      for (int64_t item = 0; item < split.outer; ++item) {
+        const int64_t first = (item * split.length + channel) * split.inner;
+        for (int64_t at = first; at < first + split.inner; ++at) visit(at);
+      }
+    };
+    context.parallel().for_ranges(split.length, 10 + 2 * count, [&](int64_t begin, int64_t end, int) {
+      for (int64_t c = begin; c < end; ++c) {
+        const double mean = batch[0].data<double>()[c];
+        const double inverse = 1 / std::sqrt(batch[1].data<double>()[c] + epsilon_);
+        double sum = 0;
+        double along = 0;
+        for_elements(c, [&](int64_t at) {
+          sum += dy[at];
+          along += dy[at] * (x[at] - mean) * inverse;
+        });
+        if (targets[kScale] != nullptr) targets[kScale][c] = static_cast<float>(along);
+        if (targets[kBias] != nullptr) targets[kBias][c] = static_cast<float>(sum);
+        if (targets[kX] == nullptr) continue;
+        for_elements(c, [=, dx = targets[kX], factor = context.input(kScale).data<float>()[c] * inverse,
+                         shift = sum / count, pull = along * inverse / count](int64_t at) {
+          dx[at] = static_cast<float>((dy[at] - shift - (x[at] - mean) * pull) * factor);
+        });
+      }
     });
   }
 
@@ -189,6 +253,19 @@ class GroupNormalization final : public Operator {
                                       });
       });
     });
+  }
+
+  bool expand(Expansion& e) const override {
+    if (!e.is_differentiated()) return false;
+    Edge* const x = e.input(0);
+    const auto restored = [&](Edge* edge) {
+      return groups_ == 0 ? edge : e.op("Reshape", {edge, e.op("Shape", {x})});
+    };
+    Edge* const groups = groups_ == 0 ? x : e.op("Reshape", {x, e.ints({0, groups_, -1})});
+    Edge* const y = e.op("LayerNormalization", {groups}, {{"axis", int64_t{2}}, {"epsilon", epsilon_}});
+    e.set_output(0, scales_groups_ ? restored(scale_channels(e, y, e.input(1), e.input(2)))
+                                   : scale_channels(e, restored(y), e.input(1), e.input(2)));
+    return true;
   }
 
  private:

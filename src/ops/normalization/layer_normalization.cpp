@@ -3,10 +3,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
+#include "kernels/gradients.h"
 #include "kernels/rows.h"
 #include "ops/common/tensors.h"
 #include "ops/normalization/along_axis.h"
+#include "ops/reduction/gradient_steps.h"
 
 namespace tenon::core {
 namespace {
@@ -24,6 +26,8 @@ class RowParameter {
     rows_ = expanded(context, converted(context, source, type), varies ? x : x.slice(first_axis, x.size()));
     stride_ = varies ? product(x, first_axis, x.size()) : 0;
   }
+
+  bool varies() const { return stride_ != 0; }
 
   /// Null if absent.
   template <typename T>
@@ -109,6 +113,44 @@ void LayerNormalization::run(RunContext& context) const {
                              output == 1 && is_centred_ ? &Moments::mean : &Moments::inverse_deviation);
     });
   }
+}
+
+void LayerNormalization::gradient(Backward& b) const {
+  b.set_summed(kBias, b.incoming());
+  b.set_by_kernel({kX, kScale}, {kX, kScale}, {b.incoming()});
+}
+
+void LayerNormalization::run_gradient(RunContext& context) const {
+  const int incoming = kScale + 1;
+  const Tensor& x = context.input(kX);
+  const int axis = first_axis(x.rank());
+  const int64_t length = product(x.shape(), axis, x.rank());
+  const RowParameter scale(context, kScale, kFloat32, x.shape(), axis);
+  const bool wants_scale = context.wants_output(kScale);
+  Tensor own_sums = scale.varies() && wants_scale ? context.temporary(kFloat32, x.shape()) : Tensor();
+  if (own_sums.buffer()) own_sums.clear();
+  Tensor shared_sums = context.temporary(kFloat32, x.shape().slice(axis, x.rank()));
+  float* const dx =
+      context.wants_output(kX) ? context.output_in_place(kX, {incoming}).data<float>() : nullptr;
+  const int64_t lane_floats = round_up<int64_t>(length, 16);
+  float* const normalized = context.scratch<float>(context.parallel().lanes() * lane_floats).data();
+  kernels::sum_over_rows(context.parallel(), context.scratch(), x.size() / length, length,
+                         shared_sums.data<float>(), [&](int64_t row, float* sums, int lane) {
+                           const int64_t at = row * length;
+                           if (own_sums.buffer()) sums = own_sums.data<float>() + at;
+                           kernels::normalize_gradient({epsilon_, is_centred_, scale.row<float>(row)},
+                                                       {.x = x.data<float>() + at,
+                                                        .dy = context.input(incoming).data<float>() + at,
+                                                        .dx = dx != nullptr ? dx + at : nullptr,
+                                                        .scale_sums = wants_scale ? sums : nullptr,
+                                                        .normalized = normalized + lane * lane_floats},
+                                                       length);
+                         });
+  if (!wants_scale) return;
+  const Tensor& sums = scale.varies() ? own_sums : shared_sums;
+  Shape shape = Shape::filled(x.rank() - sums.rank(), 1);
+  shape.append(sums.shape());
+  sum_into(context, sums.view(shape), context.output(kScale));
 }
 
 void add_layer_normalization(Registry& registry) {

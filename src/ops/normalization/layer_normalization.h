@@ -42,6 +42,9 @@ class LayerNormalization final : public Operator {
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
 
+  void gradient(Backward& b) const override;
+  void run_gradient(RunContext& context) const override;
+
  private:
   bool is_centred_;
   int64_t axis_;

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/normalization/along_axis.h"
 
 namespace tenon::core {
@@ -31,6 +31,14 @@ class LpNormalization final : public Operator {
     map_along_axis(
         context, {x.shape(), resolve_axis(axis_, x.rank())},
         order_ == 1 ? RowFunction{normalize<1>, normalize<1>} : RowFunction{normalize<2>, normalize<2>});
+  }
+
+  void gradient(Backward& b) const override {
+    Edge* const norm = b.op(order_ == 1 ? "ReduceL1" : "ReduceL2", {b.input(0), b.ints({axis_})});
+    Edge* const norm_slope = order_ == 1 ? b.op("Sign", {b.input(0)}) : b.output();
+    Edge* const along = b.sum(b.multiply(b.incoming(), b.output()), {axis_});
+    Edge* const dx = b.divide(b.subtract(b.incoming(), b.multiply(norm_slope, along)), norm);
+    b.set(0, b.op("Where", {b.op("Equal", {norm, b.number(0)}), b.number(0), dx}));
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "kernels/rows.h"
 #include "ops/normalization/along_axis.h"
 
@@ -80,6 +80,19 @@ AxisSplit Softmax::rows(const Shape& shape) const {
 
 void Softmax::run(RunContext& context) const {
   map_along_axis(context, rows(context.input(0).shape()), row_function(kind_));
+}
+
+void Softmax::gradient(Backward& b) const {
+  if (kind_ == Kind::kHard) return b.set(0, nullptr);
+  Ints axes{axis_};
+  if (joins_later_axes_ && axis_ != -1) {
+    const int rank = b.shapes().shape(0).size();
+    for (int axis = resolve_axis(axis_, rank) + 1; axis < rank; ++axis) axes.push_back(axis);
+  }
+  Edge* const y = b.output();
+  Edge* const dy = b.incoming();
+  b.set(0, kind_ == Kind::kLog ? b.subtract(dy, b.multiply(b.op("Exp", {y}), b.sum(dy, axes)))
+                               : b.multiply(b.subtract(dy, b.sum(b.multiply(dy, y), axes)), y));
 }
 
 void add_softmax(Registry& registry) {

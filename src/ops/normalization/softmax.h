@@ -21,6 +21,7 @@ class Softmax final : public Operator {
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
+  void gradient(Backward& b) const override;
 
  private:
   Kind kind_;

@@ -1,4 +1,4 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/pooling/norm_power.h"
 #include "ops/reduction/reduce.h"
 
@@ -28,6 +28,15 @@ class GlobalPool final : public Operator {
     } else {
       reduce_planes(context.input(0), context.output(0));
     }
+  }
+
+  bool expand(Expansion& e) const override {
+    if (!e.is_differentiated() || power_) return false;
+    const Shape all = all_axes(e.shapes().shape(0).size());
+    e.set_output(0, e.op(reduction_ == Reduction::kMean ? "ReduceMean" : "ReduceMax",
+                         {e.input(0), e.ints(Ints(all.begin() + 2, all.end()))},
+                         {{"noop_with_empty_axes", int64_t{1}}}));
+    return true;
   }
 
  private:

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 #include "ops/convolution/unfold.h"
 #include "ops/convolution/window.h"
@@ -31,8 +31,12 @@ class Pool : public Operator {
   void run(RunContext& context) const final {
     const Tensor& input = context.input(0);
     const Tensor x = converted(context, input, input.type() == kFloat64 ? kFloat64 : kFloat32);
-    const WindowAxes axes = window_.axes(x.shape().slice(2, x.rank()), window_.kernel_shape());
-    compute_as(context, 0, x.type(), [&](Tensor& y) { pool(context, axes, x, y); });
+    compute_as(context, 0, x.type(), [&](Tensor& y) { pool(context, axes_over(x), x, y); });
+  }
+
+ protected:
+  WindowAxes axes_over(const Tensor& x) const {
+    return window_.axes(x.shape().slice(2, x.rank()), window_.kernel_shape());
   }
 
  private:
@@ -66,6 +70,12 @@ class MaxPool final : public Pool {
   explicit MaxPool(NodeSpec& spec)
       : Pool(spec, kFloatTypes | TypeSet{kInt8, kUint8}),
         is_column_major_(spec.flag("storage_order", false)) {}
+
+  void gradient(Backward& b) const override {
+    Attributes attributes = b.attributes();
+    attributes.erase("storage_order");
+    b.set_from_origins(0, b.repeat({b.input(0)}, attributes, 2)[1]);
+  }
 
  private:
   void pool(RunContext& context, const WindowAxes& axes, const Tensor& x, Tensor& y) const override {
@@ -107,9 +117,29 @@ class AveragePool final : public Pool {
   explicit AveragePool(NodeSpec& spec)
       : Pool(spec, kFloatTypes), counts_padding_(spec.flag("count_include_pad", false)) {}
 
+  void gradient(Backward& b) const override { b.set_by_kernel({0}, {0}, {b.incoming()}); }
+
+  void run_gradient(RunContext& context) const override {
+    const WindowAxes axes = axes_over(context.input(0));
+    Tensor shares = context.temporary(kFloat32, context.input(1).shape());
+    divide_by_counts(context, axes, context.input(1), shares);
+    Tensor& dx = context.output(0);
+    dx.clear();
+    const PlaneRuns runs(context, axes);
+    runs.for_planes(context.parallel(), dx.dim(0) * dx.dim(1), [&](int64_t plane) {
+      runs.for_each([from = shares.data<float>() + plane * runs.output_size,
+                     to = dx.data<float>() + plane * runs.input_size](
+                        int64_t, int64_t output, int64_t input) { to[input] += from[output]; });
+    });
+  }
+
  private:
   void pool(RunContext& context, const WindowAxes& axes, const Tensor& x, Tensor& y) const override {
     sum_windows(context, axes, x, y);
+    divide_by_counts(context, axes, y, y);
+  }
+
+  void divide_by_counts(RunContext& context, const WindowAxes& axes, const Tensor& sums, Tensor& y) const {
     Tensor counts = context.temporary(kFloat64, y.shape().slice(2, y.rank()));
     for (int64_t output = 0; output < counts.size(); ++output) {
       double count = 1;
@@ -121,7 +151,7 @@ class AveragePool final : public Pool {
       }
       counts.data<double>()[output] = std::max(count, 1.0);
     }
-    apply_arithmetic(context.parallel(), kernels::Binary::kDivide, y, converted(context, counts, y.type()),
+    apply_arithmetic(context.parallel(), kernels::Binary::kDivide, sums, converted(context, counts, y.type()),
                      y);
   }
 

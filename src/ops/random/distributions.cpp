@@ -40,7 +40,7 @@ class RandomFloats final : public Operator {
   }
 
   void run(RunContext& context) const override {
-    const RandomStream stream = source_.next();
+    const RandomStream stream = source_.next(context);
     // Few enough digits that rounding to the output's type can't turn a fraction into 1.
     const ElementType type = context.output_type(0);
     const double steps = type == kFloat64   ? 0x1p53
@@ -75,7 +75,7 @@ class Bernoulli final : public Operator {
   }
 
   void run(RunContext& context) const override {
-    const RandomStream stream = source_.next();
+    const RandomStream stream = source_.next(context);
     const Tensor chances = converted(context, context.input(0), kFloat64);
     fill_with(context, [&](int64_t i) { return stream.uniform(i) < chances.data<double>()[i] ? 1 : 0; });
   }
@@ -113,7 +113,7 @@ class Multinomial final : public Operator {
       for (double& logit : row(index)) logit = total += std::exp(logit - largest);
       require(total > 0, "the logits of row {} give no class a probability", index);
     }
-    const RandomStream stream = source_.next();
+    const RandomStream stream = source_.next(context);
     fill_with(context, [&](int64_t i) {
       const std::span<double> bounds = row(i / samples_);
       return static_cast<double>(

@@ -1,4 +1,4 @@
-#include "graph/builder.h"
+#include "graph/backward.h"
 #include "ops/common/map_elements.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
@@ -27,8 +27,13 @@ class Dropout final : public Operator {
 
   bool expand(Expansion& e) const override {
     const Edge* const training = e.input(kTraining);
-    if (training != nullptr && !(training->tensor() != nullptr && is_false(*training->tensor())))
-      return false;
+    if (training != nullptr && !(training->tensor() != nullptr && is_false(*training->tensor()))) {
+      if (!e.is_differentiated() || e.wants_output(1)) return false;
+      // The gradient needs the mask.
+      e.set_output(
+          0, e.node(kOnnxDomain, "Dropout", {e.input(kX), e.input(kRatio), e.input(kTraining)}, {}, 2)[0]);
+      return true;
+    }
     if (e.is_output_read(1)) return false;
     e.set_output(0, e.input(kX));
     return true;
@@ -40,7 +45,7 @@ class Dropout final : public Operator {
     require(ratio >= 0 && ratio < 1, "the ratio must be from 0 up to 1, got {}", ratio);
     const Tensor& x = context.input(kX);
     Tensor mask = context.temporary(kBool, x.shape());
-    const RandomStream stream = source_.next();
+    const RandomStream stream = source_.next(context);
     context.parallel().for_ranges(mask.size(), 2, [&](int64_t begin, int64_t end, int) {
       for (int64_t i = begin; i < end; ++i) mask.data<bool>()[i] = stream.uniform(i) >= ratio;
     });
@@ -51,6 +56,15 @@ class Dropout final : public Operator {
           context.parallel(), {&x, &mask}, y, 0.5,
           [scale = static_cast<T>(1 / (1 - ratio))](T value, T kept) { return value * kept * scale; });
     });
+  }
+
+  void gradient(Backward& b) const override {
+    if (b.input(kTraining) == nullptr) return b.set(kX, b.incoming());
+    const auto one = [&](Edge* edge) { return b.op("Reshape", {b.as_number(edge), b.ints({})}); };
+    Edge* const ratio = b.multiply(b.input(kRatio) != nullptr ? one(b.input(kRatio)) : b.number(0.5),
+                                   one(b.input(kTraining)));
+    Edge* const scaled = b.divide(b.incoming(), b.subtract(b.number(1), ratio));
+    b.set(kX, b.multiply(scaled, b.as_number(b.output(1))));
   }
 
  private:

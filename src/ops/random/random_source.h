@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "graph/node_spec.h"
+#include "graph/run_context.h"
 
 namespace tenon::core {
 
@@ -33,7 +34,8 @@ class RandomSource {
   /// Reads the attribute "seed", which is a float or, if `has_integer_seed`, an integer.
   explicit RandomSource(NodeSpec& spec, bool has_integer_seed = false);
 
-  RandomStream next() const {
+  RandomStream next(const RunContext& context) const {
+    if (uint64_t* const key = context.random_key()) return RandomStream(*key = RandomStream(*key).bits(0));
     return RandomStream(keys_.bits(runs_.fetch_add(1, std::memory_order_relaxed)));
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/gradients.h"
+
 namespace tenon::core {
 
 using Kind = kernels::Unary::Kind;
@@ -61,6 +63,15 @@ std::vector<GateFunction> GateFunction::read_all(NodeSpec& spec, const Strings& 
     function.bound_ = bound;
   }
   return functions;
+}
+
+bool GateFunction::has_slope() const {
+  return definition_->scalar == nullptr && !std::isfinite(bound_) &&
+         kernels::has_slope_from_result(parameters_);
+}
+
+void GateFunction::apply_slope(const float* results, float* gradients, int64_t count) const {
+  kernels::apply_slope(parameters_, gradients, results, gradients, count);
 }
 
 void GateFunction::operator()(float* values, int64_t count, bool clips) const {

@@ -17,6 +17,11 @@ class GateFunction {
   void operator()(float* values, int64_t count, bool clips = true) const;
   void operator()(double* values, int64_t count, bool clips = true) const;
 
+  /// Whether `apply_slope` works: the slope follows from the result, and nothing is clipped.
+  bool has_slope() const;
+  /// Multiplies gradients by the slopes at which the function gave `results`.
+  void apply_slope(const float* results, float* gradients, int64_t count) const;
+
  private:
   struct Definition;
 

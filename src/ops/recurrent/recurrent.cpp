@@ -1,7 +1,8 @@
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 #include "ops/recurrent/cells.h"
+#include "ops/recurrent/through_time.h"
 
 namespace tenon::core {
 namespace {
@@ -91,6 +92,23 @@ class Recurrent final : public Operator {
       context.set_output(output,
                          converted(context, transposed(context, result, order), context.output_type(output)));
     }
+  }
+
+  void gradient(Backward& b) const override {
+    const auto is_usual = [](const GateFunction& function) { return function.has_slope(); };
+    if (b.input(kPeepholes) != nullptr || (cell_ == Cell::kLstm && variant_) ||
+        !std::ranges::all_of(functions_, is_usual))
+      return;
+    std::vector<Edge*> incoming;
+    for (const int output : {kY, kLastHidden, kLastCell})
+      incoming.push_back(b.has_incoming(output) ? b.incoming(output) : nullptr);
+    b.set_by_kernel({kX, kW, kR, kBias, kLengths, kFirstHidden, kFirstCell},
+                    {kX, kW, kR, kBias, kFirstHidden, kFirstCell}, incoming);
+  }
+
+  void run_gradient(RunContext& context) const override {
+    recurrent_gradient(context, {cell_, gates_, variant_, is_batch_first_, directions(),
+                                 direction_ == Direction::kReverse, functions_});
   }
 
  private:

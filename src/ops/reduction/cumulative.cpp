@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/operator.h"
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 #include "ops/common/wrapping.h"
 
@@ -49,6 +48,12 @@ class Cumulative final : public Operator {
         }
       });
     });
+  }
+
+  void gradient(Backward& b) const override {
+    if (accumulation_ != Accumulation::kSum) return;
+    b.set(0, b.op("CumSum", {b.incoming(), b.input(1)},
+                  {{"exclusive", int64_t{is_exclusive_}}, {"reverse", int64_t{!is_reversed_}}}));
   }
 
  private:

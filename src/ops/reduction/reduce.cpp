@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "graph/registry.h"
+#include "graph/backward.h"
 #include "ops/common/tensors.h"
 #include "ops/common/wrapping.h"
 #include "ops/elementwise/extremes.h"
@@ -158,6 +158,37 @@ void Reduce::infer(ShapeContext& context) const {
 
 void Reduce::run(RunContext& context) const {
   reduce_into(context, reduction_, context.input(0), axes(context.shapes()), context.output(0));
+}
+
+void Reduce::gradient(Backward& b) const {
+  const Shape dropped = keeps_axes_ ? Shape() : axes_.ints(b.shapes());
+  const auto restored = [&](Edge* edge) {
+    return dropped.empty() ? edge : b.op("Unsqueeze", {edge, b.ints(Ints(dropped.begin(), dropped.end()))});
+  };
+  Edge* const x = b.input(0);
+  Edge* const y = restored(b.output());
+  Edge* const dy = restored(b.incoming());
+  const auto spread = [&](Edge* edge) { return b.op("Expand", {edge, b.shape_of(x)}); };
+  using enum Reduction;
+  switch (reduction_) {
+    case kSum: return b.set(0, spread(dy));
+    case kMean:
+      return b.set(0, spread(b.divide(dy, b.divide(b.as_number(b.size_of(x)), b.as_number(b.size_of(dy))))));
+    case kMax:
+    case kMin: {
+      // Elements that tie share the gradient evenly.
+      Edge* const wins = b.as_number(b.op("Equal", {x, y}));
+      return b.set(0, b.multiply(wins, b.divide(dy, b.summed_to(wins, y))));
+    }
+    case kL1: return b.set(0, b.multiply(b.op("Sign", {x}), dy));
+    case kL2:
+      return b.set(
+          0, b.multiply(x, b.op("Where", {b.op("Equal", {y, b.number(0)}), b.number(0), b.divide(dy, y)})));
+    case kSumOfSquares: return b.set(0, b.multiply(x, b.add(dy, dy)));
+    case kLogSum: return b.set(0, spread(b.divide(dy, b.op("Exp", {y}))));
+    case kLogSumExp: return b.set(0, b.multiply(b.op("Exp", {b.subtract(x, y)}), dy));
+    case kProduct: return;
+  }
 }
 
 void add_reduce(Registry& registry) {

@@ -32,6 +32,7 @@ class Reduce final : public Operator {
 
   void infer(ShapeContext& context) const override;
   void run(RunContext& context) const override;
+  void gradient(Backward& b) const override;
 
  private:
   Reduction reduction_;

@@ -1,6 +1,9 @@
 package dev.tenon;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.internal.Native;
+import dev.tenon.internal.Packet;
 import dev.tenon.internal.Nullable;
 import dev.tenon.internal.Utf8;
 import java.util.ArrayList;
@@ -13,12 +16,46 @@ final class Arguments implements AutoCloseable {
   private final List<Resource> kept = new ArrayList<>();
   private final List<Long> temporaries = new ArrayList<>();
 
-  Arguments(Scope scope) {
+  private final Packet names = new Packet();
+  private final Resource callee;
+
+  Arguments(Scope scope, Resource callee) {
     this.scope = scope;
+    this.callee = callee;
+    keep(callee);
+  }
+
+  /** Returns the inputs' handles. */
+  long[] bind(List<Port> ports, Map<String, ?> inputs) {
+    List<Map.Entry<String, ?>> entries = new ArrayList<>(inputs.entrySet());
+    long[] handles = new long[entries.size()];
+    for (int i = 0; i < handles.length; i++) {
+      String input = requireNonNull(entries.get(i).getKey(), "an input's name is null");
+      Object value = entries.get(i).getValue();
+      names.putString(input);
+      handles[i] = value instanceof Tensor tensor ? keep(tensor) : convert(named(ports, input), value);
+    }
+    return handles;
+  }
+
+  /** Returns the packet with the inputs' names, and then these. Call it once. */
+  byte[] names(List<String> outputs) {
+    outputs.forEach(names::putString);
+    return names.toByteArray();
+  }
+
+  private Port named(List<Port> ports, String input) {
+    for (Port port : ports) {
+      if (port.name().equals(input)) {
+        return port;
+      }
+    }
+    List<String> known = ports.stream().map(port -> Utf8.quote(port.name())).toList();
+    throw new IllegalArgumentException(callee + " has no input " + Utf8.quote(input) + "; its inputs are " + known);
   }
 
   /** Returns the resource's handle. */
-  long keep(Resource resource) {
+  private long keep(Resource resource) {
     kept.add(resource);
     return resource.handle;
   }
@@ -28,7 +65,7 @@ final class Arguments implements AutoCloseable {
   }
 
   /** Returns the handle of a sequence or map, which lasts until {@link #close}. */
-  long convert(Port port, @Nullable Object value) {
+  private long convert(Port port, @Nullable Object value) {
     if (value == null) {
       throw new NullPointerException("input " + Utf8.quote(port.name()) + " is null");
     }

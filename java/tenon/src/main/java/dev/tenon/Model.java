@@ -1,13 +1,13 @@
 package dev.tenon;
 
-import static java.util.Objects.requireNonNull;
+
 
 import dev.tenon.internal.Diagnostics;
 import dev.tenon.internal.Native;
 import dev.tenon.internal.Nullable;
 import dev.tenon.internal.Packet;
 import dev.tenon.internal.Utf8;
-import java.util.ArrayList;
+
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -70,6 +70,22 @@ public final class Model extends Resource {
             readMap(info, info::getString));
   }
 
+  /** Closes the source. */
+  static Model load(Scope scope, ModelSource source, LoadOptions options) {
+    try (source) {
+      Diagnostics.Span span = scope.diagnostics.startLoad();
+      long handle = scope.allocate(() -> Native.load(scope.handle, source.path, source.bytes, source.refill, source.utf8Name(), source.dataFolder, options.optimize, options.precision.number));
+      try {
+        Model model = new Model(handle, scope, source.name, new Packet(scope.call(() -> Native.modelInfo(handle))));
+        model.finish(span, scope);
+        return model;
+      } catch (RuntimeException | Error e) {
+        Native.close(handle);
+        throw e;
+      }
+    }
+  }
+
   /** Returns the name that this model has in dumps and messages. */
   public String name() {
     return name;
@@ -106,26 +122,13 @@ public final class Model extends Resource {
   public Outputs run(Scope scope, Map<String, ?> inputs, String... outputs) {
     Diagnostics.Span span = scope.diagnostics.startRun();
     List<String> wanted = List.copyOf(new LinkedHashSet<>(Arrays.asList(outputs)));
-    List<Map.Entry<String, ?>> entries = new ArrayList<>(inputs.entrySet());
-    long[] handles = new long[entries.size()];
-    Packet names = new Packet();
     Outputs result;
-    try (Arguments arguments = new Arguments(scope)) {
-      arguments.keep(this);
-      for (int i = 0; i < handles.length; i++) {
-        String input = requireNonNull(entries.get(i).getKey(), "an input's name is null");
-        Object value = entries.get(i).getValue();
-        names.putString(input);
-        handles[i] =
-            value instanceof Tensor tensor
-                ? arguments.keep(tensor)
-                : arguments.convert(inputNamed(input), value);
-      }
-      wanted.forEach(names::putString);
+    try (Arguments arguments = new Arguments(scope, this)) {
+      long[] handles = arguments.bind(this.inputs, inputs);
       result =
           scope.allocate(
               () -> {
-                long[] made = Native.run(handle, scope.handle, handles, names.toByteArray());
+                long[] made = Native.run(handle, scope.handle, handles, arguments.names(wanted));
                 return Values.toOutputs(scope, made, wanted.isEmpty() ? outputNames : wanted);
               },
               arguments.resources());
@@ -166,16 +169,7 @@ public final class Model extends Resource {
     }
   }
 
-  private Port inputNamed(String input) {
-    for (Port port : inputs) {
-      if (port.name().equals(input)) {
-        return port;
-      }
-    }
-    List<String> known = inputs.stream().map(port -> Utf8.quote(port.name())).toList();
-    throw new IllegalArgumentException(
-        this + " has no input " + Utf8.quote(input) + "; its inputs are " + known);
-  }
+  
 
   private static <V> Map<String, V> readMap(Packet packet, Supplier<V> readValue) {
     Map<String, V> map = new LinkedHashMap<>();

@@ -10,7 +10,7 @@ import java.util.function.Supplier;
  * #close}. While it is reachable, so is its scope.
  */
 public abstract sealed class Resource implements AutoCloseable
-    permits Scope, Slot, Tensor, Model, Allocator {
+    permits Scope, Slot, Tensor, Model, Allocator, Trainer, Checkpoint {
   final long handle;
 
   /** Strong, so that a scope isn't reclaimed while anything in it can still be used. */

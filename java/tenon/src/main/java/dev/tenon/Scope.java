@@ -128,7 +128,7 @@ public sealed class Scope extends Resource permits Environment {
    * @throws java.io.UncheckedIOException if a file can't be read
    */
   public final Model load(Path file, LoadOptions options) {
-    return new Loader(this, options).load(file);
+    return Model.load(this, ModelSource.of(file, options), options);
   }
 
   /** Loads a model from the bytes of an ONNX file. See {@link #load(Path, LoadOptions)}. */
@@ -138,7 +138,7 @@ public sealed class Scope extends Resource permits Environment {
 
   /** Loads a model from the bytes of an ONNX file. See {@link #load(Path, LoadOptions)}. */
   public final Model load(byte[] onnx, LoadOptions options) {
-    return new Loader(this, options).load(onnx);
+    return Model.load(this, ModelSource.of(onnx, options), options);
   }
 
   /** Loads a model from a stream, which is left open. See {@link #load(Path, LoadOptions)}. */
@@ -148,7 +148,7 @@ public sealed class Scope extends Resource permits Environment {
 
   /** Loads a model from a stream, which is left open. See {@link #load(Path, LoadOptions)}. */
   public final Model load(InputStream onnx, LoadOptions options) {
-    return new Loader(this, options).load(onnx);
+    return Model.load(this, ModelSource.of(onnx, options), options);
   }
 
   /** Makes a float32 tensor. */

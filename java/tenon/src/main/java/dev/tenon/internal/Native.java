@@ -99,23 +99,10 @@ public final class Native {
   /** Returns three vectors for a map or a sequence of maps: their sizes, keys and values. */
   public static native long[] flattenMaps(long scope, long maps);
 
-  public static native long loadFile(
-      long scope,
-      byte[] path,
-      byte[] name,
-      byte @Nullable [] dataFolder,
-      boolean optimize,
-      int precision);
-
-  /** With a {@code refill}, {@code bytes} is a chunk that it fills until it returns 0 or less. */
-  public static native long loadBytes(
-      long scope,
-      byte[] bytes,
-      @Nullable IntSupplier refill,
-      byte[] name,
-      byte @Nullable [] dataFolder,
-      boolean optimize,
-      int precision);
+  /**
+   * Reads {@code path} or else {@code bytes}. With a {@code refill}, that is a chunk which it fills until it returns 0 or less.
+   */
+  public static native long load(long scope, byte @Nullable [] path, byte @Nullable [] bytes, @Nullable IntSupplier refill, byte[] name, byte @Nullable [] dataFolder, boolean optimize, int precision);
 
   public static native byte[] modelInfo(long model);
 
@@ -128,6 +115,64 @@ public final class Native {
   public static native long[] callOperator(
       long scope, byte[] packet, long[] inputs, int outputCount);
 
+  /** Takes the model as {@link #load} does. */
+  public static native long openTrainer(long scope, byte @Nullable [] path, byte @Nullable [] bytes, @Nullable IntSupplier refill, byte[] name, byte @Nullable [] dataFolder, long seed);
+
+  // Until a trainer starts, these add to its graph. They return the ports of the new values.
+
+  public static native byte[] networkValue(long trainer, byte[] name);
+
+  public static native byte[] networkInput(long trainer, byte[] name, int type, long[] shape);
+
+  /** A parameter, or without a name a constant. */
+  public static native byte[] networkTensor(long trainer, byte @Nullable [] name, long tensor);
+
+  /** The packet has the inputs' names, and then what {@link #callOperator} takes. */
+  public static native byte[] networkCall(long trainer, byte[] packet, int outputCount);
+
+  public static native byte[] networkLinear(long trainer, byte[] name, byte[] x, long outputs);
+
+  public static native void networkOutput(long trainer, byte[] name, byte[] value);
+
+  /** Returns the inputs, the outputs and the parameters. */
+  public static native byte[] startTrainer(long trainer, byte[] settings);
+
+  public static native float takeBatch(long trainer, int use, long[] inputs, byte[] names);
+
+  public static native long[] predict(long trainer, long scope, long[] inputs, byte[] names);
+
+  public static native void update(long trainer);
+
+  public static native void clearGradients(long trainer);
+
+  public static native long[] readParameter(long trainer, long scope, byte[] name, boolean isGradient);
+
+  public static native void writeParameter(long trainer, byte[] name, long tensor, boolean isGradient);
+
+  /** The steps, the batches, and the bits of the next learning rate. */
+  public static native long[] trainerStatus(long trainer);
+
+  public static native void setLearningRate(long trainer, float rate, byte[] schedule);
+
+  public static native void exportModel(long trainer, byte[] path);
+
+  public static native long loadCheckpoint(long scope, byte[] path);
+
+  public static native long takeCheckpoint(long trainer, long scope);
+
+  public static native void restore(long trainer, long checkpoint, boolean onlyParameters);
+
+  public static native void saveTrainer(long trainer, byte[] path, byte[] properties);
+
+  public static native void saveCheckpoint(long checkpoint, byte[] path);
+
+  public static native void setProperties(long checkpoint, byte[] properties);
+
+  /** The steps or -1, the parameters, and the properties. */
+  public static native byte[] describeCheckpoint(long checkpoint);
+
+  public static native long[] checkpointParameter(long checkpoint, long scope, byte[] name);
+
   /** Called by the engine, with a tenon::ErrorCode. */
   static RuntimeException error(int code, byte[] utf8) {
     String message = Utf8.decode(utf8);
@@ -139,6 +184,7 @@ public final class Native {
       case 4, 5 -> new MemoryLimitException(message);
       case 6 -> new CancellationException(message);
       case 7 -> new UncheckedIOException(message, new IOException(message));
+      case 10 -> new ArithmeticException(message);
       default -> new TenonException(message);
     };
   }

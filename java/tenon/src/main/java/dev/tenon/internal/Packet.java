@@ -26,6 +26,10 @@ public final class Packet {
     return bytes.getLong();
   }
 
+  public float getFloat() {
+    return bytes.getFloat();
+  }
+
   public int getCount() {
     return Math.toIntExact(getLong());
   }
@@ -43,6 +47,10 @@ public final class Packet {
 
   public void putFloat(float value) {
     withRoomFor(Float.BYTES).putFloat(value);
+  }
+
+  public void putDouble(double value) {
+    withRoomFor(Double.BYTES).putDouble(value);
   }
 
   public void putString(String value) {

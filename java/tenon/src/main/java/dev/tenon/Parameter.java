@@ -1,0 +1,36 @@
+package dev.tenon;
+
+import dev.tenon.internal.Packet;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A tensor of a trainer or a checkpoint.
+ *
+ * @param name its name in the model's file
+ * @param node the first node that reads it, which often says more. Empty in a checkpoint.
+ * @param isTrained false for one that is frozen, and for constants and running statistics
+ * @param shape the size of each axis
+ */
+public record Parameter(String name, String node, boolean isTrained, List<Long> shape) {
+  /** Makes a parameter with a copy of the shape. */
+  public Parameter {
+    shape = List.copyOf(shape);
+  }
+
+  static List<Parameter> readAll(Packet packet) {
+    List<Parameter> parameters = new ArrayList<>();
+    for (int left = packet.getCount(); left > 0; left--) {
+      parameters.add(new Parameter(packet.getString(), packet.getString(), packet.getLong() != 0, readShape(packet)));
+    }
+    return List.copyOf(parameters);
+  }
+
+  private static List<Long> readShape(Packet packet) {
+    List<Long> shape = new ArrayList<>();
+    for (int left = packet.getCount(); left > 0; left--) {
+      shape.add(packet.getLong());
+    }
+    return shape;
+  }
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "base/checked.h"
+
+namespace tenon::core {
+
+/// Replaces a file so that whatever happens, to the process or the machine, it has all of its old bytes or
+/// all of the new. Those go to ".<name>.partial" first, which the next writer takes over if this one is
+/// killed. Throws kIo with the path.
+class AtomicFile {
+ public:
+  /// Waits for any other writer of the same path.
+  explicit AtomicFile(const std::filesystem::path& path);
+  /// Unless it was committed, nothing has changed.
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view bytes) { write(std::as_bytes(std::span(bytes))); }
+  uint64_t size() const { return size_; }
+
+  void commit() { commit_as(path_); }
+  /// Under another name in the same folder.
+  void commit_as(const std::filesystem::path& target);
+
+ private:
+  void check(bool has_succeeded) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path partial_;
+  int descriptor_ = -1;
+  uint64_t size_ = 0;
+  bool is_committed_ = false;
+};
+
+/// Renames within a folder, and waits until that is on the disk.
+void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
+
+}  // namespace tenon::core

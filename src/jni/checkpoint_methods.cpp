@@ -1,0 +1,86 @@
+#include "jni/structures.h"
+#include "training/trainer.h"
+
+namespace tenon::jni {
+namespace {
+
+using core::Checkpoint;
+using core::CheckpointContent;
+using core::pin;
+using core::Scope;
+using core::Trainer;
+
+jlong load(JNIEnv* env, jlong scope, jbyteArray path) {
+  return to_java(Checkpoint::load(*pin<Scope>(from_java(scope)), read_bytes(env, path)));
+}
+
+jlong take(JNIEnv* /*env*/, jlong trainer, jlong scope) {
+  return to_java(pin<Trainer>(from_java(trainer))->checkpoint(*pin<Scope>(from_java(scope))));
+}
+
+void restore(JNIEnv* /*env*/, jlong trainer, jlong checkpoint, jboolean only_parameters) {
+  pin<Trainer>(from_java(trainer))
+      ->restore(*pin<Checkpoint>(from_java(checkpoint)), only_parameters != JNI_FALSE);
+}
+
+void save_trainer(JNIEnv* env, jlong trainer, jbyteArray path, jbyteArray properties) {
+  PacketReader in(env, properties);
+  pin<Trainer>(from_java(trainer))->save(read_bytes(env, path), read_properties(in));
+}
+
+void save(JNIEnv* env, jlong checkpoint, jbyteArray path) {
+  pin<Checkpoint>(from_java(checkpoint))->with_content([&](const CheckpointContent& content) {
+    write_checkpoint(content, read_bytes(env, path));
+  });
+}
+
+void set_properties(JNIEnv* env, jlong checkpoint, jbyteArray properties) {
+  PacketReader in(env, properties);
+  pin<Checkpoint>(from_java(checkpoint))->with_content([&](CheckpointContent& content) {
+    for (const auto& [name, value] : read_properties(in)) set_property(content, name, value);
+  });
+}
+
+jbyteArray describe(JNIEnv* env, jlong checkpoint) {
+  PacketWriter out;
+  pin<Checkpoint>(from_java(checkpoint))->with_content([&](const CheckpointContent& content) {
+    out.number(content.optimizer ? content.optimizer->steps : -1);
+    write_parameters(out, describe_parameters(content));
+    out.number(std::ssize(content.properties));
+    for (const auto& [name, value] : content.properties) {
+      out.string(name);
+      out.number(static_cast<int64_t>(value.index()));
+      if (const auto* const integer = std::get_if<int64_t>(&value)) out.number(*integer);
+      if (const auto* const real = std::get_if<float>(&value)) out.real(*real);
+      if (const auto* const string = std::get_if<std::string>(&value)) out.string(*string);
+    }
+  });
+  return new_bytes(env, out.bytes());
+}
+
+jlongArray parameter(JNIEnv* env, jlong checkpoint, jlong scope, jbyteArray name) {
+  Results results;
+  pin<Checkpoint>(from_java(checkpoint))->with_content([&](const CheckpointContent& content) {
+    results.add(
+        core::ValueResource::adopt(*pin<Scope>(from_java(scope)),
+                                   content.parameters[find_parameter(content, read_bytes(env, name))].value));
+  });
+  return results.deliver(env);
+}
+
+}  // namespace
+
+Methods checkpoint_methods() {
+  return {
+      method<load>("loadCheckpoint", "(J[B)J"),
+      method<take>("takeCheckpoint", "(JJ)J"),
+      method<restore>("restore", "(JJZ)V"),
+      method<save_trainer>("saveTrainer", "(J[B[B)V"),
+      method<save>("saveCheckpoint", "(J[B)V"),
+      method<set_properties>("setProperties", "(J[B)V"),
+      method<describe>("describeCheckpoint", "(J)[B"),
+      method<parameter>("checkpointParameter", "(JJ[B)[J"),
+  };
+}
+
+}  // namespace tenon::jni

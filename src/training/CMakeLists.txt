@@ -1,0 +1,1 @@
+tenon_layer(training tenon_runtime)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "graph/graph.h"
+
+namespace tenon::core {
+
+/// Adds the nodes that compute the gradient of the sum of `loss`, and an output for that of each parameter.
+/// The parameters must have been marked before any shape rule ran. Throws kUnsupported with all the operators
+/// on the way that have no gradient.
+void differentiate(Graph& graph, Edge* loss, std::span<Edge* const> parameters);
+
+/// Moves each Shape node up to where its input is made, so that asking late doesn't keep the elements alive.
+void read_shapes_early(Graph& graph);
+
+}  // namespace tenon::core

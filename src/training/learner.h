@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "training/optimizer.h"
+#include "training/stage.h"
+
+namespace tenon::core {
+
+/// Computes gradients and applies them to the parameters of a checkpoint's content, which it borrows. A call
+/// that throws has changed nothing. Not thread-safe.
+class Learner {
+ public:
+  /// Compiles the training phase, and gives `state` whatever it lacks for `rule`. `evaluation` may have no
+  /// file.
+  Learner(Source training, Source evaluation, CheckpointContent& state, UpdateRule rule, AccountRef account,
+          const Parallel& parallel);
+
+  const Source& source(Phase phase) const { return phase == Phase::kTraining ? training_ : evaluation_; }
+  /// Compiled on first use, and again once a frozen parameter has been replaced.
+  const Stage& stage(Phase phase, const Parallel& parallel);
+  const UpdateRule& rule() const { return rule_; }
+
+  /// Adds one batch's gradients to those that wait, and returns the training outputs. Throws kNotFinite.
+  std::vector<Value> backward(std::span<const Value* const> inputs, uint64_t random_key,
+                              const Parallel& parallel, std::span<StepProfile> profile = {});
+
+  /// Applies the waiting gradients times `scale`, and keeps them. `parallel` must not be one that can be
+  /// cancelled.
+  void update(float rate, double scale, const Parallel& parallel);
+  void clear_gradients();
+
+  std::vector<Value> evaluate(std::span<const Value* const> inputs, std::span<const int> outputs,
+                              const Parallel& parallel, const AccountRef& results);
+
+  bool has_gradients() const { return !gradients_.empty(); }
+  /// The sum over the batches that wait.
+  Tensor gradient(size_t parameter) const;
+  void set_gradient(size_t parameter, const Tensor& value, const Parallel& parallel);
+
+  /// Writes the evaluation source, up to these outputs, as a plain model with today's weights.
+  void export_model(const std::filesystem::path& path, std::vector<Port> outputs) const;
+
+ private:
+  Tensor zeros_like(const Tensor& tensor) const;
+  double checked_squares(const Parallel& parallel, const Stage::PerParameter& gradients) const;
+
+  const Source training_;
+  const Source evaluation_;
+  CheckpointContent& state_;
+  const UpdateRule rule_;
+  const AccountRef account_;
+  /// For each parameter: whether it is trained, or is a running statistic.
+  std::vector<bool> changes_;
+  std::array<std::optional<Stage>, 2> stages_;
+  WorkspacePool workspaces_;
+
+  // Empty, or by parameter. Statistics wait too, so that a checkpoint is always of a whole step.
+  Stage::PerParameter gradients_;
+  Stage::PerParameter statistics_;
+  std::optional<double> squared_norm_;
+};
+
+/// Throws unless there is a parameter of this name.
+size_t find_parameter(const CheckpointContent& state, std::string_view name);
+
+/// Replaces a parameter's value with a copy of one of the same type and shape.
+void assign_parameter(CheckpointContent& state, std::string_view name, const Tensor& value);
+
+}  // namespace tenon::core

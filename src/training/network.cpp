@@ -1,0 +1,249 @@
+#include "training/network.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/port.h"
+#include "ops/random/random_source.h"
+#include "ops/registry.h"
+
+#include "tensor/convert.h"
+#include "tensor/transfer.h"
+#include "training/excerpt.h"
+#include "training/weights.h"
+
+namespace tenon::core {
+namespace {
+
+void fill_in(Port& port, const Port& declared) {
+  if (port.type == kUndefined) port.type = declared.type;
+  if (!port.shape) port.shape = declared.shape;
+  if (!declared.shape || port.shape->size() != declared.shape->size()) return;
+  for (size_t axis = 0; axis < port.shape->size(); ++axis) {
+    if ((*port.shape)[axis].size < 0) (*port.shape)[axis] = (*declared.shape)[axis];
+  }
+}
+
+OnnxNode node_for(const Network::Call& call, const std::vector<std::string>& outputs, int opset) {
+  OnnxNode node{.name = outputs[0],
+                .domain = call.domain,
+                .op_type = call.op_type,
+                .inputs = call.inputs,
+                .outputs = outputs,
+                .opset = opset};
+  for (const auto& [name, value] : call.attributes) node.attributes.push_back({name, value});
+  return node;
+}
+
+}  // namespace
+
+Network::Network(OnnxFile file, int64_t seed) : file_(std::move(file)), seed_(seed) {
+  constexpr int kWidelyReadOpset = 17;
+  file_.info.opsets.try_emplace("", kWidelyReadOpset);
+  file_.charge.grow(file_.charge.bytes());  // for the set of names
+  untie_equal_weights(file_);
+  for (const Port& input : file_.graph.inputs)
+    names_.insert(described_.emplace(input.name, input).first->first);
+  for (const auto& initializer : file_.graph.initializers) names_.insert(initializer.first);
+  for (const OnnxNode& node : file_.graph.nodes) names_.insert(node.outputs.begin(), node.outputs.end());
+}
+
+const Port& Network::describe(const std::string& name) {
+  if (const auto found = described_.find(name); found != described_.end()) return found->second;
+  require(!name.empty() && names_.contains(name),
+          "the model has no value {}; its inputs are {}, and its outputs {}", quote(name),
+          list_names(file_.graph.inputs), list_names(file_.graph.outputs));
+  Port port = infer_outputs(excerpt(file_, {{name}}, Phase::kTraining))[0];
+  for (const Port& declared : file_.graph.outputs) {
+    if (declared.name == name) fill_in(port, declared);
+  }
+  return described_[name] = port;
+}
+
+void Network::claim(const std::string& name) {
+  constexpr size_t kRecordBytes = 1024;
+  require(!name.empty(), "a name must not be empty");
+  require(!names_.contains(name), "the model already has a value named {}", quote(name));
+  file_.charge.grow(kRecordBytes + 4 * name.size());
+  names_.insert(name);
+}
+
+std::string Network::new_name(const std::string& stem) {
+  std::string name;
+  for (size_t number = names_.size(); name.empty() || names_.contains(name); ++number)
+    name = text("/head/{}_{}", stem, number);
+  claim(name);
+  return name;
+}
+
+void Network::add_input(const Port& port) {
+  claim(port.name);
+  file_.graph.inputs.push_back(described_[port.name] = port);
+}
+
+void Network::add_input(const std::string& name, ElementType type, const Shape& shape) {
+  Port port{.name = name, .type = element_type_from_onnx(static_cast<int64_t>(type))};
+  port.shape.emplace();
+  for (const int64_t size : shape) port.shape->push_back({std::max<int64_t>(size, -1)});
+  add_input(port);
+}
+
+void Network::add_parameter(const std::string& name, const Tensor& first_value) {
+  require(first_value.type() == kFloat32, "parameter {} must be float32, got {}", quote(name), first_value);
+  const Tensor copy = copy_to_host(account(), first_value);
+  claim(name);
+  file_.graph.initializers.emplace_back(name, copy);
+  described_[name] = port_for(name, copy);
+  new_parameters_.push_back(name);
+}
+
+std::string Network::add_constant(const Tensor& value) {
+  const Tensor copy = copy_to_host(account(), value);
+  std::string name = new_name("Constant");
+  file_.graph.nodes.push_back(
+      {.name = name, .op_type = "Constant", .outputs = {name}, .attributes = {{"value", copy}}});
+  described_[name] = port_for(name, copy);
+  constants_[name] = copy;
+  return name;
+}
+
+std::string Network::ints(const Ints& values) {
+  return add_constant(Tensor::copy_of<int64_t>(account(), {std::ssize(values)}, values));
+}
+
+std::string Network::scalar(ElementType type, double value) {
+  require(kNumericTypes.contains(type), "arithmetic needs numbers, got a tensor of {}", type);
+  Tensor tensor = Tensor::allocate(account(), type, {});
+  convert(kFloat64, &value, type, tensor.bytes(), 1);
+  return add_constant(tensor);
+}
+
+const Tensor* Network::constant(const std::string& name) const {
+  const auto found = constants_.find(name);
+  return found == constants_.end() ? nullptr : &found->second;
+}
+
+const OnnxNode* Network::producer(const std::string& name) const {
+  const auto found = std::ranges::find_if(
+      file_.graph.nodes, [&](const OnnxNode& node) { return std::ranges::count(node.outputs, name) > 0; });
+  return found == file_.graph.nodes.end() ? nullptr : &*found;
+}
+
+std::vector<Port> Network::check(const OnnxNode& node) {
+  OnnxFile alone{.charge = Charge(account()), .graph = {.nodes = {node}}};
+  for (const std::string& input : std::set(node.inputs.begin(), node.inputs.end())) {
+    if (const Tensor* const fixed = constant(input)) {
+      alone.graph.initializers.emplace_back(input, *fixed);
+    } else if (!input.empty()) {
+      alone.graph.inputs.push_back(describe(input));
+    }
+  }
+  for (const std::string& output : node.outputs) alone.graph.outputs.push_back({output});
+  return infer_outputs(alone);
+}
+
+std::vector<std::string> Network::add_node(const Call& given) {
+  constexpr int kMostOutputs = 1 << 16;
+  require(given.output_count >= 1 && given.output_count <= kMostOutputs,
+          "the number of outputs must be from 1 to {}, got {}", kMostOutputs, given.output_count);
+  Call call = given;
+  for (auto& attribute : call.attributes) {
+    file_.charge.grow(heap_bytes(attribute.second));
+    if (auto* const tensor = std::get_if<Tensor>(&attribute.second))
+      *tensor = copy_to_host(account(), *tensor);
+  }
+  std::vector<std::string> outputs;
+  for (int index = 0; index < call.output_count; ++index) outputs.push_back(new_name(call.op_type));
+  const int newest = std::max(operator_registry().newest_opset(call.domain), 1);
+  OnnxNode node = node_for(call, outputs, newest);
+  const std::vector<Port> ports = check(node);
+  if (std::string result = spell_out(*this, call); !result.empty()) return {result};
+
+  if (const std::optional<Call> own = in_own_opset(*this, call)) {
+    const int opset = file_.info.opsets.try_emplace(call.domain, newest).first->second;
+    try {
+      check(node_for(*own, outputs, opset));
+      node = node_for(*own, outputs, 0);
+    } catch (const Error& error) {
+      // It can still be part of the loss, which isn't exported.
+      if (error.code() != ErrorCode::kInvalidArgument && error.code() != ErrorCode::kUnsupported) throw;
+    }
+  }
+  file_.graph.nodes.push_back(std::move(node));
+  for (const Port& port : ports) described_[port.name] = port;
+  return outputs;
+}
+
+std::string Network::add_linear(const std::string& name, const std::string& x, int64_t outputs) {
+  const Port& input = describe(x);
+  require(input.type == kFloat32 && input.shape && !input.shape->empty() && input.shape->back().size > 0,
+          "layer {} needs float32 with a last axis of known size, got {}; reshape it first", quote(name),
+          input);
+  require(outputs > 0, "layer {} needs at least one output, got {}", quote(name), outputs);
+  const int64_t width = input.shape->back().size;
+  const auto add_uniform = [&](const std::string& parameter, const Shape& shape) {
+    auto key = static_cast<uint64_t>(seed_);
+    for (const char letter : parameter) key = RandomStream(key).bits(static_cast<uint8_t>(letter));
+    Tensor values = Tensor::allocate(account(), kFloat32, shape);
+    const double bound = 1 / std::sqrt(static_cast<double>(width));
+    for (int64_t i = 0; i < values.size(); ++i)
+      values.data<float>()[i] = static_cast<float>(bound * (2 * RandomStream(key).uniform(i) - 1));
+    add_parameter(parameter, values);
+    return parameter;
+  };
+  const std::string product = op("MatMul", {x, add_uniform(name + ".weight", {width, outputs})});
+  return op("Add", {product, add_uniform(name + ".bias", {outputs})});
+}
+
+void Network::add_output(const std::string& name, const std::string& value) {
+  describe(value);
+  require(
+      !name.empty() && std::ranges::count(outputs_, name, &std::pair<std::string, std::string>::first) == 0,
+      "an output needs a name of its own, got {}", quote(name));
+  require(name == value || !names_.contains(name) || producer(name) != nullptr,
+          "{} is the name of an input or a weight", quote(name));
+  outputs_.emplace_back(name, value);
+}
+
+void Network::name_outputs(std::string& loss) {
+  if (outputs_.empty()) return;
+  file_.graph.outputs.clear();
+  // A new head often takes the name of the one that it replaces.
+  std::map<std::string, std::string> displaced;
+  for (const auto& [name, value] : outputs_) {
+    file_.graph.outputs.push_back(describe(value));
+    file_.graph.outputs.back().name = name;
+    if (name != value && !names_.insert(name).second) displaced[name] = new_name("replaced");
+  }
+  const auto rename = [&](std::string& name) {
+    if (const auto found = displaced.find(name); found != displaced.end()) name = found->second;
+  };
+  change_nodes(file_.graph, [&](OnnxNode& node) {
+    std::ranges::for_each(node.inputs, rename);
+    std::ranges::for_each(node.outputs, rename);
+  });
+  rename(loss);
+  for (auto& [name, value] : outputs_) {
+    if (name == value) continue;
+    rename(value);
+    file_.graph.nodes.push_back({.name = name, .op_type = "Identity", .inputs = {value}, .outputs = {name}});
+  }
+}
+
+Network::Finished Network::finish(const Loss& loss) && {
+  require(!outputs_.empty() || !file_.graph.outputs.empty(), "the model has no output");
+  std::string value = loss.value;
+  if (value.empty()) value = outputs_.empty() ? file_.graph.outputs[0].name : outputs_[0].first;
+  const auto named = std::ranges::find(outputs_, value, &std::pair<std::string, std::string>::first);
+  std::string result = add_loss(*this, loss, named == outputs_.end() ? value : named->second);
+  name_outputs(result);
+  for (const OnnxNode& node : excerpt(file_, file_.graph.outputs, Phase::kInference).graph.nodes) {
+    if (node.opset == 0) continue;
+    fail(ErrorCode::kUnsupported,
+         "the head uses {} in a way that the model's opset {} can't express, so it could not be exported",
+         escape(node.op_type), opset());
+  }
+  return {std::move(file_), {.name = result, .type = kFloat32}, std::move(new_parameters_)};
+}
+
+}  // namespace tenon::core

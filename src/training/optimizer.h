@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "base/thread_pool.h"
+#include "formats/checkpoint_file.h"
+
+namespace tenon::core {
+
+/// An optimizer, with the variants of AdamW that ONNX Runtime's files can ask for.
+struct UpdateRule {
+  /// Throws unless every setting is in its range.
+  void validate() const;
+  size_t moment_count() const;
+
+  Optimizer optimizer;
+  double max_gradient_norm = 0;
+  bool corrects_bias = true;
+  /// Corrects the rate in place of the moments, and decays the weights last, as Hugging Face's AdamW did.
+  bool corrects_rate = false;
+};
+
+struct Update {
+  int64_t number = 1;  ///< Counted from 1.
+  float rate = 0;
+  double gradient_scale = 1;
+};
+
+/// It can't fail, so `parallel` must not be one that can be cancelled.
+void apply_update(const Parallel& parallel, const UpdateRule& rule, const Update& update,
+                  const Tensor& gradient, Parameter& parameter);
+
+/// Not finite if an element isn't, or is beyond about 1e19.
+double sum_of_squares(const Parallel& parallel, const AccountRef& account, const Tensor& x);
+
+void validate(const Schedule& schedule);
+void validate_rate(float rate);
+
+/// The rate of the update that follows `steps` others.
+float scheduled_rate(const Schedule& schedule, float peak_rate, int64_t steps);
+
+}  // namespace tenon::core

@@ -1,0 +1,256 @@
+#include "training/trainer.h"
+
+#include "base/float_mode.h"
+#include "ops/random/random_source.h"
+#include "runtime/call.h"
+#include "training/weights.h"
+
+namespace tenon::core {
+namespace {
+
+constexpr std::array<int, 1> kOnlyTheLoss{0};
+
+float only_element(const Value& value) { return *value.tensor().data<float>(); }
+
+}  // namespace
+
+/// One call's hold on a trainer that has started.
+class Trainer::Turn {
+ public:
+  explicit Turn(Trainer& trainer) : lock_(trainer.mutex_) {
+    if (trainer.account()->closed()) fail_closed(kKind);
+    require(trainer.learner_.has_value(), "the trainer has not been started");
+  }
+
+ private:
+  std::scoped_lock<std::mutex> lock_;
+  StandardFloatMode float_mode_;
+};
+
+template <typename Work>
+auto Trainer::compute(const Work& work) {
+  try {
+    return work(Parallel(Environment::of(*this).pool(), Cancellation(account()->closed())));
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) fail_closed(kKind);
+    throw;
+  }
+}
+
+Trainer::Trainer(Scope& scope, const AccountRef& account, int64_t seed)
+    : Resource(kKind, scope.tree(), account, sizeof(Trainer)),
+      state_{.charge = Charge(account)},
+      progress_{.seed = seed} {}
+
+Trainer::~Trainer() = default;
+
+Pin<Trainer> Trainer::open(Scope& scope, ByteSource& source, const std::filesystem::path& file,
+                           LoadOptions load, int64_t seed) {
+  if (scope.account()->accelerator() != nullptr)
+    fail(ErrorCode::kUnsupported, "training runs on the CPU, but {} is on a GPU", scope.account()->title());
+  if (load.name.empty()) load.name = file.empty() ? "model" : file.filename().native();
+  if (!load.data_folder && !file.empty()) load.data_folder = file.parent_path();
+  const auto account =
+      std::make_shared<Account>(scope.account(), Account::Options{.noun = "trainer", .name = load.name});
+  std::unique_ptr<Trainer> trainer(new Trainer(scope, account, seed));
+  try {
+    trainer->network_.emplace(read_onnx_file(source, {load.data_folder, file}, account), seed);
+  } catch (const Error& error) {
+    fail(error.code() == ErrorCode::kInvalidArgument ? ErrorCode::kInvalidModel : error.code(),
+         "cannot load {}: {}", quote(load.name), error.what());
+  }
+  return scope.adopt(std::move(trainer));
+}
+
+void Trainer::compose(FunctionRef<void(Network&)> change) {
+  const std::scoped_lock lock(mutex_);
+  const StandardFloatMode float_mode;
+  require(network_.has_value(), "the network can't change once training has started");
+  change(*network_);
+}
+
+void Trainer::start(const TrainingOptions& options) {
+  const UpdateRule rule{options.optimizer, options.max_gradient_norm};
+  rule.validate();
+  validate(options.schedule);
+  require(options.accumulation > 0, "a step needs at least one batch, got {}", options.accumulation);
+  compose([&](Network& network) {
+    Network::Finished whole = std::move(network).finish(options.loss);
+    network_.reset();
+    ChosenParameters chosen =
+        take_parameters(whole.file, whole.loss, options.trainable, whole.new_parameters);
+    state_.parameters = std::move(chosen.parameters);
+    readers_ = std::move(chosen.nodes);
+    const auto file = std::make_shared<const OnnxFile>(std::move(whole.file));
+    Source evaluation{file, file->graph.outputs};
+    evaluation.outputs.insert(evaluation.outputs.begin(), whole.loss);
+    compute([&](const Parallel& parallel) {
+      learner_.emplace(Source{file, {whole.loss}}, evaluation, state_, rule, account(), parallel);
+    });
+    progress_.schedule = options.schedule;
+    progress_.peak_rate = options.optimizer.learning_rate;
+    accumulation_ = options.accumulation;
+  });
+}
+
+Trainer::Description Trainer::describe() {
+  const Turn turn(*this);
+  const OnnxGraph& graph = learner_->source(Phase::kTraining).file->graph;
+  Description description{graph.inputs, graph.outputs, describe_parameters(state_)};
+  for (size_t index = 0; index < readers_.size(); ++index)
+    description.parameters[index].node = readers_[index];
+  return description;
+}
+
+float Trainer::add_batch(std::span<const NamedInput> batch, std::span<StepProfile> profile) {
+  const float loss = compute([&](const Parallel& parallel) {
+    const Stage& stage = learner_->stage(Phase::kTraining, parallel);
+    const BoundInputs bound(*this, stage.inputs(), batch, stage.needed_inputs(kOnlyTheLoss));
+    const uint64_t key = RandomStream(progress_.seed).bits(progress_.batches + waiting_batches_);
+    return only_element(learner_->backward(bound.values(), key, parallel, profile)[0]);
+  });
+  ++waiting_batches_;
+  return loss;
+}
+
+void Trainer::apply_waiting() {
+  const float rate = scheduled_rate(progress_.schedule, progress_.peak_rate, state_.optimizer->steps);
+  learner_->update(rate, 1.0 / std::max(waiting_batches_, 1),
+                   Parallel(Environment::of(*this).pool(), Cancellation()));
+  learner_->clear_gradients();
+  progress_.batches += std::exchange(waiting_batches_, 0);
+}
+
+float Trainer::step(std::span<const NamedInput> batch, std::span<StepProfile> profile) {
+  const Turn turn(*this);
+  const float loss = add_batch(batch, profile);
+  if (waiting_batches_ >= accumulation_) apply_waiting();
+  return loss;
+}
+
+float Trainer::backward(std::span<const NamedInput> batch) {
+  const Turn turn(*this);
+  return add_batch(batch, {});
+}
+
+void Trainer::update() {
+  const Turn turn(*this);
+  apply_waiting();
+}
+
+void Trainer::clear_gradients() {
+  const Turn turn(*this);
+  learner_->clear_gradients();
+  progress_.batches += std::exchange(waiting_batches_, 0);
+}
+
+float Trainer::evaluate(std::span<const NamedInput> batch) {
+  const Turn turn(*this);
+  return compute([&](const Parallel& parallel) {
+    const Stage& stage = learner_->stage(Phase::kInference, parallel);
+    const BoundInputs bound(*this, stage.inputs(), batch, stage.needed_inputs(kOnlyTheLoss));
+    return only_element(learner_->evaluate(bound.values(), kOnlyTheLoss, parallel, account())[0]);
+  });
+}
+
+std::vector<Pin<ValueResource>> Trainer::predict(Scope& scope, std::span<const NamedInput> inputs,
+                                                 std::span<const std::string_view> wanted) {
+  scope.require_same_environment(*this, account()->title());
+  const Turn turn(*this);
+  // The stage has the loss before the model's outputs.
+  const std::vector<Port>& ports = learner_->source(Phase::kInference).file->graph.outputs;
+  std::vector<int> outputs;
+  for (const std::string_view name : wanted)
+    outputs.push_back(1 + find_port(ports, name, outputs.size(), "output"));
+  for (int index = 0; wanted.empty() && index < std::ssize(ports); ++index) outputs.push_back(1 + index);
+  return deliver(scope, compute([&](const Parallel& parallel) {
+                   const Stage& stage = learner_->stage(Phase::kInference, parallel);
+                   const BoundInputs bound(*this, stage.inputs(), inputs, stage.needed_inputs(outputs));
+                   return learner_->evaluate(bound.values(), outputs, parallel, scope.account());
+                 }));
+}
+
+Pin<ValueResource> Trainer::parameter(Scope& scope, std::string_view name) {
+  const Turn turn(*this);
+  return ValueResource::adopt(scope, state_.parameters[find_parameter(state_, name)].value);
+}
+
+Pin<ValueResource> Trainer::gradient(Scope& scope, std::string_view name) {
+  const Turn turn(*this);
+  return ValueResource::adopt(scope, learner_->gradient(find_parameter(state_, name)));
+}
+
+void Trainer::set_parameter(std::string_view name, const ValueResource& value) {
+  const Turn turn(*this);
+  assign_parameter(state_, name, value.value().tensor());
+}
+
+void Trainer::set_gradient(std::string_view name, const ValueResource& value) {
+  const Turn turn(*this);
+  compute([&](const Parallel& parallel) {
+    learner_->set_gradient(find_parameter(state_, name), value.value().tensor(), parallel);
+  });
+}
+
+Trainer::Status Trainer::status() {
+  const Turn turn(*this);
+  const int64_t steps = state_.optimizer->steps;
+  Status status{steps, progress_, scheduled_rate(progress_.schedule, progress_.peak_rate, steps)};
+  status.progress.batches += waiting_batches_;
+  return status;
+}
+
+void Trainer::set_learning_rate(float peak_rate, const Schedule& schedule) {
+  validate_rate(peak_rate);
+  validate(schedule);
+  const Turn turn(*this);
+  progress_.peak_rate = peak_rate;
+  progress_.schedule = schedule;
+}
+
+CheckpointContent Trainer::view_for_saving() {
+  CheckpointContent view{Charge(account()), state_.parameters, state_.optimizer};
+  progress_.write(view);
+  return view;
+}
+
+Pin<Checkpoint> Trainer::checkpoint(Scope& scope) {
+  const Turn turn(*this);
+  return Checkpoint::copy_of(scope, view_for_saving());
+}
+
+void Trainer::save(const std::filesystem::path& file, const Properties& properties) {
+  const Turn turn(*this);
+  CheckpointContent view = view_for_saving();
+  for (const auto& [name, value] : properties) set_property(view, name, value);
+  write_checkpoint(view, file);
+}
+
+void Trainer::restore(Checkpoint& checkpoint, bool only_parameters) {
+  const Turn turn(*this);
+  checkpoint.with_content([&](const CheckpointContent& saved) {
+    const bool resumes = !only_parameters && saved.optimizer;
+    Progress next = progress_;
+    if (resumes) {
+      next.batches = checked_multiply<int64_t>(saved.optimizer->steps, accumulation_);
+      next = Progress::read(saved, accumulation_).value_or(next);
+    }
+    restore_parameters(state_, saved, resumes);
+    progress_ = next;
+  });
+  learner_->clear_gradients();
+  waiting_batches_ = 0;
+}
+
+void Trainer::export_model(const std::filesystem::path& file) {
+  const Turn turn(*this);
+  learner_->export_model(file, learner_->source(Phase::kInference).file->graph.outputs);
+}
+
+std::vector<StepProfile> Trainer::new_profile() {
+  const Turn turn(*this);
+  return compute(
+      [&](const Parallel& parallel) { return learner_->stage(Phase::kTraining, parallel).new_profile(); });
+}
+
+}  // namespace tenon::core

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "runtime/model.h"
+#include "training/checkpoint.h"
+#include "training/learner.h"
+#include "training/network.h"
+#include "training/progress.h"
+
+namespace tenon::core {
+
+/// A model that is being trained. It is opened, may be given a head, and is then started. It has an account
+/// below its scope's, which pays for weights, gradients, the optimizer's state and working space. Calls take
+/// turns, and one that throws has changed nothing. Closing it stops a call in progress.
+class Trainer final : public Resource {
+ public:
+  static constexpr ResourceKind kKind = ResourceKind::kTrainer;
+
+  /// `file` may be empty. Of the load options, only the name and the data folder count.
+  static Pin<Trainer> open(Scope& scope, ByteSource& source, const std::filesystem::path& file,
+                           LoadOptions load, int64_t seed);
+
+  ~Trainer() override;
+
+  const AccountRef& account() const { return record().account(); }
+
+  void compose(FunctionRef<void(Network&)> change);
+  /// The seed is the one that it was opened with.
+  void start(const TrainingOptions& options);
+
+  struct Description {
+    std::vector<Port> inputs;  ///< With the labels.
+    std::vector<Port> outputs;
+    std::vector<ParameterInfo> parameters;
+  };
+  Description describe();
+
+  // Each takes a batch, and returns its loss.
+  /// `backward`, and then `update` if enough batches have accumulated.
+  float step(std::span<const NamedInput> batch, std::span<StepProfile> profile = {});
+  float backward(std::span<const NamedInput> batch);
+  float evaluate(std::span<const NamedInput> batch);
+
+  /// Applies the mean of the waiting batches' gradients, and clears them.
+  void update();
+  void clear_gradients();
+
+  /// As Model::run, with today's weights.
+  std::vector<Pin<ValueResource>> predict(Scope& scope, std::span<const NamedInput> inputs,
+                                          std::span<const std::string_view> wanted);
+
+  // These give and take copies.
+  Pin<ValueResource> parameter(Scope& scope, std::string_view name);
+  Pin<ValueResource> gradient(Scope& scope, std::string_view name);
+  void set_parameter(std::string_view name, const ValueResource& value);
+  void set_gradient(std::string_view name, const ValueResource& value);
+
+  struct Status {
+    int64_t steps;
+    Progress progress;    ///< Its batches include those that wait.
+    float learning_rate;  ///< Of the next update.
+  };
+  Status status();
+  void set_learning_rate(float peak_rate, const Schedule& schedule);
+
+  // A checkpoint is of the last update. Batches that wait are not in it, and don't count as seen.
+  Pin<Checkpoint> checkpoint(Scope& scope);
+  void save(const std::filesystem::path& file, const Properties& properties);
+  void restore(Checkpoint& checkpoint, bool only_parameters);
+
+  void export_model(const std::filesystem::path& file);
+  std::vector<StepProfile> new_profile();
+
+ private:
+  class Turn;
+
+  Trainer(Scope& scope, const AccountRef& account, int64_t seed);
+  void on_close() override { account()->mark_closed(); }
+
+  /// Returns `work(parallel)`, which closing the trainer cancels.
+  template <typename Work>
+  auto compute(const Work& work);
+  float add_batch(std::span<const NamedInput> batch, std::span<StepProfile> profile);
+  void apply_waiting();
+  CheckpointContent view_for_saving();
+
+  std::mutex mutex_;
+  std::optional<Network> network_;
+  CheckpointContent state_;
+  std::vector<std::string> readers_;
+  std::optional<Learner> learner_;
+  Progress progress_;
+  int accumulation_ = 1;
+  int waiting_batches_ = 0;
+};
+
+}  // namespace tenon::core

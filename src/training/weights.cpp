@@ -1,0 +1,194 @@
+// An ONNX file doesn't say which of its constants were trained. That is told from how each is used.
+
+#include "training/weights.h"
+
+#include <fnmatch.h>
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <unordered_map>
+
+#include "formats/onnx_order.h"
+#include "training/excerpt.h"
+
+namespace tenon::core {
+namespace {
+
+bool is_among(const OnnxNode& node, std::initializer_list<std::string_view> op_types) {
+  return std::ranges::count(op_types, node.op_type) > 0;
+}
+
+bool rearranges(const OnnxNode& node) {
+  return is_among(node, {"Identity", "Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Expand",
+                         "Tile", "Slice", "Split", "Cast", "CastLike", "Resize", "Pad"});
+}
+
+bool multiplies(const OnnxNode& node) {
+  return is_among(
+      node, {"MatMul", "Gemm", "Einsum", "Conv", "ConvTranspose", "FusedMatMul", "FusedGemm", "FusedConv"});
+}
+
+class WeightFinder {
+ public:
+  explicit WeightFinder(const OnnxFile& file) {
+    for (const Port& input : file.graph.inputs) values_[input.name].source = Source::kRawInput;
+    const std::vector<const OnnxNode*> order = runnable_order(file.graph);
+    for (const OnnxNode* node : order) trace(*node);
+    for (const OnnxNode* node : std::views::reverse(order)) mark_inputs(*node);
+  }
+
+  std::string reader_of(const std::string& name) { return std::string(values_[name].reader); }
+
+  bool is_weight(const std::string& name, const Tensor& tensor) {
+    // Attention masks hold huge numbers, and these buffers are used just as weights are.
+    constexpr float kLargest = 1e4F - 1;
+    constexpr std::array kBuffers = {"running_mean", "running_var", "inv_freq", "cos_cached", "sin_cached"};
+    const Use use = values_[name].use;
+    return (use == Use::kWeight ? tensor.rank() > 0 : use == Use::kMaybeWeight && tensor.size() > 1) &&
+           std::ranges::none_of(kBuffers,
+                                [&](const char* buffer) { return name.find(buffer) != std::string::npos; }) &&
+           (use == Use::kWeight ||
+            std::ranges::none_of(tensor.elements<float>(), [](float x) { return std::abs(x) > kLargest; }));
+  }
+
+ private:
+  enum class Source : uint8_t {
+    kFixed,     ///< It depends on no input's elements.
+    kRawInput,  ///< An input that has at most been scaled and shifted, as in preprocessing.
+    kComputed,
+  };
+  /// A lone number that is merely added or multiplied in is an epsilon or a scale.
+  enum class Use : uint8_t { kOther, kMaybeWeight, kWeight };
+
+  struct Facts {
+    Source source = Source::kFixed;
+    Use use = Use::kOther;
+    bool is_product = false;
+    std::string_view reader;
+  };
+
+  Source source_of(const OnnxNode& node) {
+    Source source = Source::kFixed;
+    if (is_among(node, {"Shape", "Size"})) return source;
+    for (const std::string& input : node.inputs) source = std::max(source, values_[input].source);
+    const bool keeps_raw = rearranges(node) || is_among(node, {"Add", "Sub", "Mul", "Div", "Clip", "Concat"});
+    return source == Source::kRawInput && !keeps_raw ? Source::kComputed : source;
+  }
+
+  void trace(const OnnxNode& node) {
+    const Facts facts{.source = source_of(node), .is_product = multiplies(node)};
+    for (const std::string& output : node.outputs) {
+      if (!output.empty()) values_[output] = facts;
+    }
+  }
+
+  Use use_of(const OnnxNode& node, size_t input, Source source, Use of_result) {
+    if (multiplies(node) || (input > 0 && is_among(node, {"PRelu", "LayerNormalization", "RMSNormalization",
+                                                          "SimplifiedLayerNormalization",
+                                                          "GroupNormalization", "InstanceNormalization"})))
+      return Use::kWeight;
+    if (node.op_type == "BatchNormalization") return input == 1 || input == 2 ? Use::kWeight : Use::kOther;
+    if (is_among(node, {"RNN", "GRU", "LSTM"})) return input >= 1 && input <= 3 ? Use::kWeight : Use::kOther;
+    if (!node.domain.empty()) return Use::kMaybeWeight;
+    if (source == Source::kFixed) {
+      if (rearranges(node) || node.op_type == "Gather") return input == 0 ? of_result : Use::kOther;
+      const bool computes_weights = is_among(node, {"Concat", "Add", "Sub", "Mul", "Div", "Neg", "Exp",
+                                                    "Sigmoid", "Tanh", "Softplus", "ReduceL2"});
+      return computes_weights ? std::min(of_result, Use::kMaybeWeight) : Use::kOther;
+    }
+    if (node.op_type == "Gather") return Use::kWeight;
+    if (source == Source::kRawInput || !is_among(node, {"Add", "Sum", "Mul", "Concat"})) return Use::kOther;
+    const bool is_bias =
+        node.op_type == "Add" &&
+        std::ranges::any_of(node.inputs, [&](const std::string& other) { return values_[other].is_product; });
+    return is_bias ? Use::kWeight : Use::kMaybeWeight;
+  }
+
+  void mark_inputs(const OnnxNode& node) {
+    const Source source = source_of(node);
+    Use of_result = Use::kOther;
+    for (const std::string& output : node.outputs) of_result = std::max(of_result, values_[output].use);
+    for (size_t input = 0; input < node.inputs.size(); ++input) {
+      if (node.inputs[input].empty()) continue;
+      const Use use = use_of(node, input, source, of_result);
+      Facts& facts = values_[node.inputs[input]];
+      facts.use = std::max(facts.use, use);
+      facts.reader = node.name;
+    }
+    std::vector<std::string_view> captured;
+    for (const OnnxAttribute& attribute : node.attributes) {
+      if (attribute.graph) append_free_names(*attribute.graph, captured);
+    }
+    for (const std::string_view name : captured)
+      values_[name].use = std::max(values_[name].use, Use::kMaybeWeight);
+  }
+
+  std::unordered_map<std::string_view, Facts> values_;
+};
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
+}
+
+std::string list_some(const std::vector<std::string>& names) {
+  constexpr size_t kMostListed = 6;
+  std::string list;
+  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i)
+    list += (i == 0 ? "" : ", ") + quote(names[i]);
+  return names.empty()                ? "none"
+         : names.size() > kMostListed ? text("{} and {} more", list, names.size() - kMostListed)
+                                      : list;
+}
+
+}  // namespace
+
+void untie_equal_weights(OnnxFile& file) {
+  if (file.info.producer != "pytorch") return;
+  OnnxGraph& graph = file.graph;
+  const std::unordered_map<std::string, Tensor> stored(graph.initializers.begin(), graph.initializers.end());
+  std::erase_if(graph.nodes, [&](const OnnxNode& node) {
+    if (!node.domain.empty() || node.op_type != "Identity" || node.inputs.size() != 1 ||
+        node.outputs.size() != 1)
+      return false;
+    const auto found = stored.find(node.inputs[0]);
+    if (found == stored.end() || found->second.type() != kFloat32) return false;
+    graph.initializers.emplace_back(
+        node.outputs[0],
+        Tensor::copy_of(file.charge.account(), kFloat32, found->second.shape(), found->second.bytes()));
+    return true;
+  });
+}
+
+ChosenParameters take_parameters(OnnxFile& file, const Port& loss, const std::vector<std::string>& patterns,
+                                 const std::vector<std::string>& always) {
+  ChosenParameters chosen;
+  std::vector<std::string> weights;
+  std::vector<bool> has_matched(patterns.size());
+  {
+    WeightFinder finder(file);
+    const auto behind_loss = values_behind(file.graph, std::span(&loss, 1));
+    for (const auto& [name, tensor] : file.graph.initializers) {
+      if (tensor.type() != kFloat32) continue;
+      const std::string& node = chosen.nodes.emplace_back(finder.reader_of(name));
+      Parameter& parameter = chosen.parameters.emplace_back(Parameter{name, tensor});
+      if (!behind_loss.contains(name)) continue;
+      const bool is_new = std::ranges::count(always, name) > 0;
+      const bool is_weight = is_new || finder.is_weight(name, tensor);
+      if (is_weight) weights.push_back(name);
+      parameter.is_trained = is_new || (is_weight && patterns.empty());
+      for (size_t i = 0; i < patterns.size(); ++i) {
+        if (patterns[i] == name || (is_weight && (matches(patterns[i], name) || matches(patterns[i], node))))
+          has_matched[i] = parameter.is_trained = true;
+      }
+    }
+  }
+  for (size_t i = 0; i < patterns.size(); ++i)
+    require(has_matched[i], "{} matches no weight that the loss depends on; there are {}", quote(patterns[i]),
+            list_some(weights));
+  require(std::ranges::any_of(chosen.parameters, &Parameter::is_trained),
+          "the loss depends on no float32 weight");
+  std::erase_if(file.graph.initializers, [](const auto& entry) { return entry.second.type() == kFloat32; });
+  return chosen;
+}
+
+}  // namespace tenon::core

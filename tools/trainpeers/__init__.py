@@ -1,0 +1,1 @@
+"""Training beside PyTorch and ONNX Runtime. It needs the environment that has the exporters."""
