@@ -8,6 +8,7 @@ export TENON_CUDA_TOOLKIT=${TENON_CUDA_TOOLKIT:-$TENON_CACHE/cuda}
 export TENON_OPENVINO=$TENON_CACHE/openvino-2026.5.1
 export TENON_ORT_TRAINING=$TENON_CACHE/onnxruntime-training-1.19.2
 export TENON_TEST_MODELS=$TENON_ROOT/build/test-models
+export TENON_FIXTURES=$TENON_ROOT/tests/training/fixtures
 export TENON_TEST_DEVICE=$TENON_ROOT/build/release/lib/libtenon_test_device.so
 export TENON_EXPORTS=$TENON_CACHE/exports
 export TENON_CLI=$TENON_ROOT/build/release/bin/tenon

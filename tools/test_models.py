@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
+from sklearn.datasets import load_digits
 
 ML = "ai.onnx.ml"
 IDENTITY_TYPES = (
@@ -103,6 +104,41 @@ def convolution() -> onnx.ModelProto:
     return model(nodes, [port("x", [1, 2, "size", "size"])], [port("y", None)], w=np.ones((4, 2, 3, 3)))
 
 
+def image_classifier() -> onnx.ModelProto:
+    """Has each kind of convolution, attention, dropout and running statistics, as a file for training does."""
+    text = """<ir_version: 8, opset_import: ["": 17]> test (float[batch, 3, 9, 9] x) => (float[batch, 3] logits) {
+        ratio = Constant<value = float {0.25}>()
+        is_on = Constant<value = bool {1}>()
+        rows = Constant<value = int64[3] {0, 32, -1}>()
+        strided = Conv<strides = [2, 2]>(x, w1, b1)
+        normal, new_mean, new_variance = BatchNormalization<training_mode = 1>(strided, scale, shift, mean, variance)
+        active = Relu(normal)
+        square = Conv<pads = [1, 1, 1, 1]>(active, w2)
+        apart = Conv<pads = [1, 1, 1, 1], group = 32>(square, w3)
+        pooled = MaxPool<kernel_shape = [2, 2]>(apart)
+        keys = Reshape(pooled, rows)
+        tokens = Transpose<perm = [0, 2, 1]>(keys)
+        scores = MatMul(tokens, keys)
+        weights = Softmax(scores)
+        mixed = MatMul(weights, tokens)
+        even = LayerNormalization(mixed, gain)
+        dropped = Dropout(even, ratio, is_on)
+        features = ReduceMean<axes = [1], keepdims = 0>(dropped)
+        logits = Gemm(features, w4, b4)
+    }"""
+    result = onnx.parser.parse_model(text)
+    random = np.random.default_rng(0)
+    shapes = {"w1": (32, 3, 3, 3), "w2": (32, 32, 3, 3), "w3": (32, 1, 3, 3), "w4": (32, 3), "b4": (3,)}
+    weights = {name: random.normal(0, 0.1, shape) for name, shape in shapes.items()}
+    weights |= dict.fromkeys(("b1", "shift", "mean"), np.zeros(32)) | dict.fromkeys(
+        ("scale", "variance", "gain"), np.ones(32)
+    )
+    result.graph.initializer.extend(
+        numpy_helper.from_array(w.astype(np.float32), name) for name, w in weights.items()
+    )
+    return result
+
+
 def identity(type_name: str) -> onnx.ModelProto:
     element = helper.np_dtype_to_tensor_dtype(np.dtype(object if type_name == "string" else type_name))
     return model([node("Identity", "x", "y")], [port("x", None, element)], [port("y", None, element)])
@@ -169,11 +205,13 @@ def main() -> None:
     folder: Path = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
 
-    plain = (add, mlp, slow, gather, sparse_gather, embedder, convolution, zeros)
+    plain = (add, mlp, slow, gather, sparse_gather, embedder, convolution, image_classifier, zeros)
     for make in (*plain, odd_names, lookup, zip_map, containers, unsupported):
         onnx.save(make(), folder / f"{make.__name__}.onnx")
     for type_name in IDENTITY_TYPES:
         onnx.save(identity(type_name), folder / f"identity_{type_name}.onnx")
+
+    np.savetxt(folder / "digits.csv", np.column_stack(load_digits(return_X_y=True)), "%d", ",")
 
     data = folder / "mlp_external.data"
     data.unlink(missing_ok=True)  # onnx appends to a data file that exists

@@ -58,7 +58,7 @@ struct TrainingOptions {
   Loss loss = {};
   Optimizer optimizer = {};
   Schedule schedule = {};
-  /// Names of parameters, or patterns with * and ? for their names or their nodes'. With none, all weights
+  /// Names of parameters, or patterns with * and ? for their names or aliases. With none, all weights
   /// and biases train.
   std::vector<std::string> trainable = {};
   /// The batches whose gradients a step averages before it updates the weights.
@@ -72,7 +72,9 @@ struct TrainingOptions {
 /// A tensor that a checkpoint stores.
 struct ParameterInfo {
   std::string name;
-  std::string node;  ///< The first that reads it, if that is known.
+  /// Its name before the exporter changed that, or else that of the first node that reads it. Empty in a
+  /// checkpoint.
+  std::string alias;
   ElementType type = ElementType::kFloat32;
   std::vector<std::int64_t> shape;
   bool is_trained = false;

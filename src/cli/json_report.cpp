@@ -54,6 +54,7 @@ Json timed_operator_json(const OperatorTotal& total) {
 
 Json parameter_json(const ParameterInfo& parameter) {
   return {{"name", parameter.name},
+          {"alias", parameter.alias},
           {"type", to_string(parameter.type)},
           {"shape", parameter.shape},
           {"trained", parameter.is_trained}};

@@ -63,7 +63,8 @@ class TableReader {
     const uint64_t size = *source_.size();
     const auto header = in_.at<SealHeader>(kHeaderOffset);
     const auto trailer = in_.at<SealTrailer>(size - sizeof(SealTrailer));
-    if (header.mark != kSealMark && trailer.mark != kSealMark) return;
+    if (header.mark != kSealMark && trailer.mark != kSealMark)
+      return require(size % 4 == 0, "it is truncated");
     require(trailer.mark == kSealMark || size >= header.file_bytes,
             "it is truncated: it has {} of its {} bytes", size, header.file_bytes);
     require(trailer.mark == kSealMark && trailer.checksum == checksum_of(in_, size - sizeof(SealTrailer)),

@@ -43,7 +43,7 @@ FlatReader::Place FlatReader::child(Place table, int field) {
 std::string FlatReader::string(Place table, int field) {
   const Place place = child(table, field);
   const uint32_t size = length(place);
-  require_room(first_element(place), size);
+  require_room(first_element(place), size + uint64_t{1});  // with its NUL
   charge_.grow(size);
   std::string characters(size, 0);
   read(first_element(place), std::as_writable_bytes(std::span(characters)));

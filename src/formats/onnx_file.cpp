@@ -94,7 +94,20 @@ class Parser {
     opsets[domain] = std::max(opsets[domain], static_cast<int>(version));
   }
 
-  void metadata(std::map<std::string, std::string>& entries) {
+  void value_metadata(std::map<std::string, Metadata>& values) {
+    const size_t charged_before = in_.charge().bytes();
+    std::string name;
+    Metadata entries;
+    fields([&](uint32_t field) {
+      if (field == 1) name = in_.string();
+      if (field == 4) metadata(entries);
+      return field == 1 || field == 4;
+    });
+    if (entries.empty()) return in_.charge().shrink(in_.charge().bytes() - charged_before);
+    values[std::move(name)] = std::move(entries);
+  }
+
+  void metadata(Metadata& entries) {
     std::array<std::string, 2> entry;
     fields([&](uint32_t field) {
       if (field <= 2) entry.at(field - 1) = in_.string();
@@ -136,11 +149,15 @@ class Parser {
         case 10: graph.description = in_.string(); return true;
         case 11: port(in_.push(graph.inputs)); return true;
         case 12: port(in_.push(graph.outputs)); return true;
+        case 13: value_metadata(graph.initializer_metadata); return true;
+        case 16: metadata(graph.metadata); return true;
         default: return false;
       }
     });
     std::unordered_set<std::string_view> constants;
     for (const auto& initializer : graph.initializers) constants.insert(initializer.first);
+    std::erase_if(graph.initializer_metadata,
+                  [&](const auto& entry) { return !constants.contains(entry.first); });
     std::erase_if(graph.inputs, [&](const Port& input) { return constants.contains(input.name); });
   }
 

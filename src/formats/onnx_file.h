@@ -36,6 +36,8 @@ struct OnnxNode {
   int opset = 0;  ///< Set only for a node that Tenon has added, and that the model's own opset can't express.
 };
 
+using Metadata = std::map<std::string, std::string>;
+
 struct OnnxGraph {
   std::string name;
   std::string description;
@@ -43,6 +45,9 @@ struct OnnxGraph {
   std::vector<Port> outputs;
   std::vector<std::pair<std::string, Tensor>> initializers;
   std::vector<OnnxNode> nodes;
+  // Where exporters note what each initializer was made from.
+  Metadata metadata;
+  std::map<std::string, Metadata> initializer_metadata;
 };
 
 using Opsets = std::map<std::string, int>;

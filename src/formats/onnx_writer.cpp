@@ -9,6 +9,7 @@
 #include "base/function_ref.h"
 #include "formats/atomic_file.h"
 #include "formats/onnx_order.h"
+#include "graph/port.h"
 
 namespace tenon::core {
 namespace {
@@ -90,10 +91,11 @@ void write_type(Writer& out, Port port) {
   });
 }
 
-void write_port(Writer& parent, uint32_t field, const Port& port) {
+void write_port(Writer& parent, uint32_t field, const Port& port, const Metadata& metadata = {}) {
   add_message(parent, field, [&](Writer& out) {
     out.add_string(1, port.name);
     if (port.type != kUndefined) add_message(out, 2, [&](Writer& type) { write_type(type, port); });
+    for (const auto& [key, value] : metadata) add_entry(out, 4, key, value);
   });
 }
 
@@ -166,6 +168,11 @@ void write_graph(Writer& out, const OnnxGraph& graph, bool has_initializers) {
   out.add_string(10, graph.description);
   for (const Port& input : graph.inputs) write_port(out, 11, input);
   for (const Port& output : graph.outputs) write_port(out, 12, output);
+  for (const auto& [name, tensor] : graph.initializers) {
+    if (const auto found = graph.initializer_metadata.find(name); found != graph.initializer_metadata.end())
+      write_port(out, 13, port_for(name, tensor), found->second);
+  }
+  for (const auto& [key, value] : graph.metadata) add_entry(out, 16, key, value);
 }
 
 void write_opsets(Writer& parent, uint32_t field, const Opsets& opsets) {

@@ -52,6 +52,13 @@ ValueInfo info_of(const Port& port) {
   return info;
 }
 
+Port port_for(std::string name, const Tensor& tensor) {
+  Port port{.name = std::move(name), .type = tensor.type()};
+  port.shape.emplace();
+  for (const int64_t size : tensor.shape()) port.shape->push_back({size});
+  return port;
+}
+
 std::string list_names(const std::vector<Port>& ports) {
   constexpr size_t kMostListed = 20;
   std::string names;

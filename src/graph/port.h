@@ -8,6 +8,8 @@ namespace tenon::core {
 /// to be equal: exporters often give one name to sizes that differ.
 ValueInfo info_of(const Port& port);
 
+Port port_for(std::string name, const Tensor& tensor);
+
 /// For a message: the first few names, in quotes.
 std::string list_names(const std::vector<Port>& ports);
 

@@ -99,7 +99,7 @@ void write_parameters(PacketWriter& out, const std::vector<ParameterInfo>& param
   out.number(std::ssize(parameters));
   for (const ParameterInfo& parameter : parameters) {
     out.string(parameter.name);
-    out.string(parameter.node);
+    out.string(parameter.alias);
     out.number(parameter.is_trained ? 1 : 0);
     out.number(std::ssize(parameter.shape));
     for (const int64_t size : parameter.shape) out.number(size);

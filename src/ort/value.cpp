@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "graph/port.h"
 #include "ort/client_text.h"
 #include "ort/type_info.h"
 
@@ -40,12 +41,7 @@ Content::~Content() {
 }
 
 Port Content::describe() const {
-  if (kind_ == ValueKind::kTensor) {
-    Port port{.type = tensor_.type()};
-    port.shape.emplace();
-    for (const int64_t size : tensor_.shape()) port.shape->push_back({size});
-    return port;
-  }
+  if (kind_ == ValueKind::kTensor) return port_for("", tensor_);
   const std::scoped_lock lock(mutex_);
   const bool has_items = kind_ == ValueKind::kSequence && !container_.items().empty();
   const Value& inner = has_items ? container_.items().front() : container_;

@@ -57,7 +57,8 @@ OnnxFile excerpt(const OnnxFile& file, std::vector<Port> outputs, Phase phase) {
   }
   const OnnxGraph whole = std::move(part.graph);
   const auto needed = values_behind(whole, whole.outputs);
-  part.graph = {whole.name, whole.description, whole.inputs, whole.outputs};
+  part.graph = {whole.name,     whole.description,         whole.inputs, whole.outputs, {}, {},
+                whole.metadata, whole.initializer_metadata};
   std::ranges::copy_if(whole.nodes, std::back_inserter(part.graph.nodes),
                        [&](const OnnxNode& node) { return makes_any(node, needed); });
   std::ranges::copy_if(whole.initializers, std::back_inserter(part.graph.initializers),
@@ -99,13 +100,6 @@ bool tracks_statistics(const OnnxNode& node) {
   };
   return is_standard(node, "BatchNormalization") && node.inputs.size() == kInputs &&
          (node.outputs.size() > 1 || std::ranges::any_of(node.attributes, asks_for_training));
-}
-
-Port port_for(std::string name, const Tensor& tensor) {
-  Port port{.name = std::move(name), .type = tensor.type()};
-  port.shape.emplace();
-  for (const int64_t size : tensor.shape()) port.shape->push_back({size});
-  return port;
 }
 
 }  // namespace tenon::core

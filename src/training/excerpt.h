@@ -4,6 +4,7 @@
 
 #include "base/function_ref.h"
 #include "formats/onnx_file.h"
+#include "graph/port.h"
 
 namespace tenon::core {
 
@@ -26,7 +27,5 @@ void change_nodes(OnnxGraph& graph, FunctionRef<void(OnnxNode&)> change);
 
 /// Whether it is a BatchNormalization that measures each batch and updates its running statistics.
 bool tracks_statistics(const OnnxNode& node);
-
-Port port_for(std::string name, const Tensor& tensor);
 
 }  // namespace tenon::core

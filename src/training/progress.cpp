@@ -38,7 +38,11 @@ void require_same_training(const Parameter& target, const Parameter& saved) {
   require(saved.is_trained == target.is_trained,
           "{} is {} in the checkpoint but not here, so only its parameters can be restored",
           quote(saved.name), saved.is_trained ? "trained" : "frozen");
-  require(!target.is_trained || saved.moments.size() == target.moments.size(),
+  // ONNX Runtime's plain SGD stores a moment that it never uses.
+  const bool is_unused =
+      target.moments.empty() && saved.moments.size() == 1 &&
+      std::ranges::all_of(saved.moments[0].elements<float>(), [](float x) { return x == 0; });
+  require(!target.is_trained || saved.moments.size() == target.moments.size() || is_unused,
           "the checkpoint is from {} and this is {}, so only its parameters can be restored",
           optimizer_name(saved.moments.size()), optimizer_name(target.moments.size()));
 }

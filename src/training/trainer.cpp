@@ -80,7 +80,7 @@ void Trainer::start(const TrainingOptions& options) {
     ChosenParameters chosen =
         take_parameters(whole.file, whole.loss, options.trainable, whole.new_parameters);
     state_.parameters = std::move(chosen.parameters);
-    readers_ = std::move(chosen.nodes);
+    aliases_ = std::move(chosen.aliases);
     const auto file = std::make_shared<const OnnxFile>(std::move(whole.file));
     Source evaluation{file, file->graph.outputs};
     evaluation.outputs.insert(evaluation.outputs.begin(), whole.loss);
@@ -97,8 +97,8 @@ Trainer::Description Trainer::describe() {
   const Turn turn(*this);
   const OnnxGraph& graph = learner_->source(Phase::kTraining).file->graph;
   Description description{graph.inputs, graph.outputs, describe_parameters(state_)};
-  for (size_t index = 0; index < readers_.size(); ++index)
-    description.parameters[index].node = readers_[index];
+  for (size_t index = 0; index < aliases_.size(); ++index)
+    description.parameters[index].alias = aliases_[index];
   return description;
 }
 

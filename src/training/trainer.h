@@ -89,7 +89,7 @@ class Trainer final : public Resource {
   std::mutex mutex_;
   std::optional<Network> network_;
   CheckpointContent state_;
-  std::vector<std::string> readers_;
+  std::vector<std::string> aliases_;
   std::optional<Learner> learner_;
   Progress progress_;
   int accumulation_ = 1;

@@ -1,4 +1,4 @@
-// An ONNX file doesn't say which of its constants were trained. That is told from how each is used.
+// Few ONNX files say which of their constants were trained. For the others it is told from how each is used.
 
 #include "training/weights.h"
 
@@ -126,6 +126,40 @@ class WeightFinder {
   std::unordered_map<std::string_view, Facts> values_;
 };
 
+/// What PyTorch's dynamo exporter has noted of the tensors, whose own names are often like "val_53".
+class ExporterNotes {
+ public:
+  explicit ExporterNotes(const OnnxGraph& graph) : notes_(graph.initializer_metadata) {
+    constexpr std::string_view kMark = ": PARAMETER target='";
+    const auto signature = graph.metadata.find("pkg.torch.export.ExportedProgram.graph_signature");
+    std::string_view rest = signature != graph.metadata.end() ? std::string_view(signature->second) : "";
+    for (size_t at = rest.find(kMark); at != std::string_view::npos; at = rest.find(kMark)) {
+      rest.remove_prefix(at + kMark.size());
+      parameters_.insert(rest.substr(0, rest.find('\'')));
+    }
+  }
+
+  /// The module's parameter that the tensor is or was folded from, "" if there is none, and nothing if the
+  /// notes don't say.
+  std::optional<std::string> parameter_behind(const std::string& name) const {
+    if (parameters_.contains(name)) return name;
+    const auto found = notes_.find(name);
+    if (parameters_.empty() || found == notes_.end()) return std::nullopt;
+    if (found->second.contains("pkg.torch.export.graph_signature.InputSpec.kind")) return "";
+    const auto sources = found->second.find("pkg.onnxscript.optimizer.folded_from");
+    if (sources == found->second.end()) return std::nullopt;
+    // A list in Python's form.
+    for (const auto part : std::views::split(sources->second, '\'')) {
+      if (const std::string source(part.begin(), part.end()); parameters_.contains(source)) return source;
+    }
+    return "";
+  }
+
+ private:
+  const std::map<std::string, Metadata>& notes_;
+  std::unordered_set<std::string_view> parameters_;
+};
+
 bool matches(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
 }
@@ -166,18 +200,22 @@ ChosenParameters take_parameters(OnnxFile& file, const Port& loss, const std::ve
   std::vector<bool> has_matched(patterns.size());
   {
     WeightFinder finder(file);
+    const ExporterNotes notes(file.graph);
     const auto behind_loss = values_behind(file.graph, std::span(&loss, 1));
     for (const auto& [name, tensor] : file.graph.initializers) {
       if (tensor.type() != kFloat32) continue;
-      const std::string& node = chosen.nodes.emplace_back(finder.reader_of(name));
+      const std::optional<std::string> origin = notes.parameter_behind(name);
+      const bool is_folded = origin && !origin->empty() && origin != name;
+      const std::string& alias = chosen.aliases.emplace_back(is_folded ? *origin : finder.reader_of(name));
       Parameter& parameter = chosen.parameters.emplace_back(Parameter{name, tensor});
       if (!behind_loss.contains(name)) continue;
       const bool is_new = std::ranges::count(always, name) > 0;
-      const bool is_weight = is_new || finder.is_weight(name, tensor);
+      const bool is_weight =
+          is_new || origin == name || ((!origin || is_folded) && finder.is_weight(name, tensor));
       if (is_weight) weights.push_back(name);
       parameter.is_trained = is_new || (is_weight && patterns.empty());
       for (size_t i = 0; i < patterns.size(); ++i) {
-        if (patterns[i] == name || (is_weight && (matches(patterns[i], name) || matches(patterns[i], node))))
+        if (patterns[i] == name || (is_weight && (matches(patterns[i], name) || matches(patterns[i], alias))))
           has_matched[i] = parameter.is_trained = true;
       }
     }

@@ -14,7 +14,7 @@ void untie_equal_weights(OnnxFile& file);
 
 struct ChosenParameters {
   std::vector<Parameter> parameters;
-  std::vector<std::string> nodes;  ///< The first that reads each.
+  std::vector<std::string> aliases;  ///< As ParameterInfo has them.
 };
 
 /// Takes the float32 initializers out of the file. Those that `loss` depends on are trained if they are among

@@ -15,7 +15,9 @@ def train(tenon):
     task = tasks.make("mlp")
     task.export(Path("model.onnx"))
     data = task.save_data(Path())
-    return lambda *more: tenon.json("train", "model.onnx", *data, "--batch=8", "--no-shuffle", "--weight-decay=0", *more)["losses"]
+    return lambda *more: tenon.json(
+        "train", "model.onnx", *data, "--batch=8", "--no-shuffle", "--weight-decay=0", *more
+    )["losses"]
 
 
 def on_ort(*arguments):
@@ -31,8 +33,14 @@ def test_training_passes_to_and_fro_as_if_unbroken(tenon, train, optimizer, rate
 
     losses = on_ort(f"--lr={rate}", "--steps=6", "--save=state 模型 🙂")
     losses += train(*settings, "--steps=12")
-    losses += on_ort(f"--lr={rate}", "--first=12", "--steps=18", "--checkpoint=state 模型 🙂", "--save=state 模型 🙂")
+    losses += on_ort(
+        f"--lr={rate}", "--first=12", "--steps=18", "--checkpoint=state 模型 🙂", "--save=state 模型 🙂"
+    )
     found = tenon.json("inspect", "state 模型 🙂")
-    assert (found["step"], found["properties"]["tenon.steps"], found["properties"]["note"]) == (18, 12, "naïve 模型 🙂")
+    assert (found["step"], found["properties"]["tenon.steps"], found["properties"]["note"]) == (
+        18,
+        12,
+        "naïve 模型 🙂",
+    )
     losses += train(*settings, "--steps=24")
     np.testing.assert_allclose(losses, unbroken, atol=tolerance)

@@ -21,7 +21,10 @@ LOSS_TOLERANCE = 1e-4
 WEIGHT_TOLERANCE = 1e-3
 
 ADAMW = (["--lr=1e-3", "--schedule=cosine", "--warmup=4"], lambda weights: torch.optim.AdamW(weights, 1e-3))
-FINE_TUNING = (["--lr=5e-5", "--schedule=linear", "--warmup=4", "--clip=1"], lambda weights: torch.optim.AdamW(weights, 5e-5))
+FINE_TUNING = (
+    ["--lr=5e-5", "--schedule=linear", "--warmup=4", "--clip=1"],
+    lambda weights: torch.optim.AdamW(weights, 5e-5),
+)
 SGD = (
     ["--optimizer=sgd", "--lr=0.01", "--momentum=0.9", "--weight-decay=0.01", "--clip=1", "--accumulate=2"],
     lambda weights: torch.optim.SGD(weights, 0.01, momentum=0.9, weight_decay=0.01),
@@ -34,7 +37,13 @@ def factor(flags, step):
     if "--warmup=4" not in flags:
         return 1
     done = (step - 4) / (STEPS - 4)
-    return step / 4 if step < 4 else 1 - done if "--schedule=linear" in flags else (1 + math.cos(math.pi * done)) / 2
+    return (
+        step / 4
+        if step < 4
+        else 1 - done
+        if "--schedule=linear" in flags
+        else (1 + math.cos(math.pi * done)) / 2
+    )
 
 
 def train_in_pytorch(task, flags, make_optimizer):
@@ -44,7 +53,9 @@ def train_in_pytorch(task, flags, make_optimizer):
     losses = []
     for step in range(STEPS):
         batches = [task.batch(step * parts + part, BATCH) for part in range(parts)]
-        loss = sum(torch.nn.functional.cross_entropy(task.module(*x), labels) for x, labels in batches) / parts
+        loss = (
+            sum(torch.nn.functional.cross_entropy(task.module(*x), labels) for x, labels in batches) / parts
+        )
         loss.backward()
         if "--clip=1" in flags:
             torch.nn.utils.clip_grad_norm_(task.module.parameters(), 1)
@@ -57,11 +68,15 @@ def train_in_pytorch(task, flags, make_optimizer):
 
 def weights_of(file):
     stored = onnx.load(file).graph.initializer
-    return {each.name: numpy_helper.to_array(each).astype(np.float64) for each in stored if each.data_type == 1}
+    return {
+        each.name: numpy_helper.to_array(each).astype(np.float64) for each in stored if each.data_type == 1
+    }
 
 
 @pytest.mark.parametrize("dynamo", [False, True], ids=["torchscript", "dynamo"])
-@pytest.mark.parametrize(("name", "settings"), RUNS, ids=[f"{name}-{'sgd' if each is SGD else 'adamw'}" for name, each in RUNS])
+@pytest.mark.parametrize(
+    ("name", "settings"), RUNS, ids=[f"{name}-{'sgd' if each is SGD else 'adamw'}" for name, each in RUNS]
+)
 def test_twenty_steps_match(tenon, name, settings, dynamo):
     task = tasks.make(name)
     # Exporters merge equal weights, drop zero biases and fold normalizations, which changes what is trained.
@@ -94,11 +109,14 @@ def test_running_statistics_follow_a_file_in_training_mode(tenon):
     task = tasks.make("cnn")
     task.module.train()
     task.export(Path("before.onnx"), training=torch.onnx.TrainingMode.TRAINING, do_constant_folding=False)
-    task = tasks.make("cnn")
-    task.module.train()
+    norm, count = task.module[1], BATCH * 16 * 16
+    start = norm.running_var * 0.9 ** (2 * STEPS)
     run = [*task.save_data(Path()), f"--steps={STEPS}", f"--batch={BATCH}", "--no-shuffle", *SGD[0]]
     report = tenon.json("train", "before.onnx", *run, "--export=tenon.onnx")
     np.testing.assert_allclose(report["losses"], train_in_pytorch(task, *SGD), atol=LOSS_TOLERANCE)
     (on_ort,) = onnxruntime.InferenceSession("tenon.onnx").run(None, task.inputs)
-    # ONNX tracks the biased variance and PyTorch the unbiased one: 1 part in 2,048 here.
+    # ONNX tracks the biased variance, and PyTorch the unbiased one.
+    norm.running_var = (norm.running_var - start) * (count - 1) / count + start
+    for name in ("running_mean", "running_var"):
+        np.testing.assert_allclose(weights_of("tenon.onnx")[f"1.{name}"], getattr(norm, name), atol=1e-5)
     np.testing.assert_allclose(task.module.eval()(*task.batch(0, len(on_ort))[0]).detach(), on_ort, atol=1e-3)

@@ -30,7 +30,11 @@ class Case(NamedTuple):
 
 def case(body, opset=21, runs_on_ort=True, **operands):
     body = body if " = " in body.split("<")[0] else f"y = {body}"
-    shapes = [each.shape if isinstance(each, Within) else each for each in operands.values() if isinstance(each, tuple | Within)]
+    shapes = [
+        each.shape if isinstance(each, Within) else each
+        for each in operands.values()
+        if isinstance(each, tuple | Within)
+    ]
     return Case(f"{body[:150]} {shapes} @{opset}".replace(" ", ""), body, operands, opset, runs_on_ort)
 
 
@@ -56,7 +60,13 @@ def elementwise():
     yield case("Acosh(x)", x=Within((9,), 1.5, 3))
     yield case("Expm1(x)", 29, False, x=(9,))
     yield case("Log1p(x)", 29, False, x=positive(9))
-    for shapes in [((3, 9), (3, 9)), ((2, 3, 9), (9,)), ((2, 1, 4), (3, 1)), ((), (2, 3)), ((1, 9), (40, 3, 9))]:
+    for shapes in [
+        ((3, 9), (3, 9)),
+        ((2, 3, 9), (9,)),
+        ((2, 1, 4), (3, 1)),
+        ((), (2, 3)),
+        ((1, 9), (40, 3, 9)),
+    ]:
         for op in ("Add", "Sub", "Mul", "Div", "Pow", "Max", "Min", "Mean"):
             yield case(f"{op}(a, b)", a=positive(*shapes[0]), b=positive(*shapes[1]))
     yield case("Mul(x, x)", x=(3, 4))
@@ -85,7 +95,14 @@ def movement():
     for mode in ("constant", "reflect", "edge", "wrap"):
         yield case(f'Pad<mode = "{mode}">(x, pads, value)', x=(3, 4), pads=[1, 2, 2, 0], value=Fixed(3))
     yield case("Pad(x, pads)", x=(3, 4), pads=[1, -1, 0, 2])
-    yield case("Slice(x, starts, ends, axes, steps)", x=(4, 7), starts=[6, 1], ends=[0, 3], axes=[1, 0], steps=[-2, 1])
+    yield case(
+        "Slice(x, starts, ends, axes, steps)",
+        x=(4, 7),
+        starts=[6, 1],
+        ends=[0, 3],
+        axes=[1, 0],
+        steps=[-2, 1],
+    )
     yield case('DepthToSpace<blocksize = 2, mode = "CRD">(x)', x=(1, 8, 2, 3))
     yield case("SpaceToDepth<blocksize = 2>(x)", x=(1, 2, 4, 2))
     yield case("Trilu<upper = 0>(x, k)", x=(2, 3, 4), k=1)
@@ -94,9 +111,17 @@ def movement():
     yield case("GatherElements<axis = 1>(x, at)", x=(2, 3), at=[[0, 0], [2, -1]])
     yield case("GatherND(x, at)", x=(2, 3, 4), at=[[0, 1], [1, 2], [0, 1]])
     yield case("ScatterND(x, at, u)", x=(4, 3), u=(2, 3), at=[[3], [1]])
-    yield case('ScatterElements<axis = 1, reduction = "add">(x, at, u)', x=(2, 3), u=(2, 2), at=[[0, 0], [2, 1]])
+    yield case(
+        'ScatterElements<axis = 1, reduction = "add">(x, at, u)', x=(2, 3), u=(2, 2), at=[[0, 0], [2, 1]]
+    )
     yield case("y, at = TopK<axis = 0>(x, k)", x=(5, 3), k=[2])
-    for mode in ('"nearest"', '"linear"', '"cubic"', '"linear", coordinate_transformation_mode = "align_corners"', '"linear", antialias = 1'):
+    for mode in (
+        '"nearest"',
+        '"linear"',
+        '"cubic"',
+        '"linear", coordinate_transformation_mode = "align_corners"',
+        '"linear", antialias = 1',
+    ):
         yield case(f"Resize<mode = {mode}>(x, , , to)", x=(1, 2, 3, 8), to=[1, 2, 7, 5])
     yield case("Resize(x, , scales)", x=(1, 2, 3, 2), scales=np.float32([1, 1, 2, 2]))
 
@@ -128,24 +153,49 @@ def normalizations():
     statistics = {"mean": Fixed([0.1, 0, 1, -1]), "variance": Fixed([1, 2, 0.5, 3])}
     for shape in ((6, 4), (2, 4, 3, 5)):
         yield case("BatchNormalization(x, scale, bias, mean, variance)", x=shape, **channels, **statistics)
-        yield case("y, m, v = BatchNormalization<training_mode = 1>(x, scale, bias, mean, variance)", x=shape, **channels, **statistics)
+        yield case(
+            "y, m, v = BatchNormalization<training_mode = 1>(x, scale, bias, mean, variance)",
+            x=shape,
+            **channels,
+            **statistics,
+        )
     yield case("InstanceNormalization(x, scale, bias)", x=(2, 4, 3, 2), **channels)
     yield case("GroupNormalization<num_groups = 2>(x, scale, bias)", x=(2, 4, 3), **channels)
-    yield case("GroupNormalization<num_groups = 2>(x, scale, bias)", 18, False, x=(2, 4, 3), scale=(2,), bias=(2,))
+    yield case(
+        "GroupNormalization<num_groups = 2>(x, scale, bias)", 18, False, x=(2, 4, 3), scale=(2,), bias=(2,)
+    )
     for order in (1, 2):
         yield case(f"LpNormalization<axis = 0, p = {order}>(x)", x=(5, 3))
 
 
 def products():
-    for a, b in [((7, 5), (5, 9)), ((2, 3, 4), (4, 5)), ((2, 1, 3, 4), (5, 4, 2)), ((4,), (2, 4, 3)), ((2, 3, 4), (4,)), ((4,), (4,)), ((4,), (4, 3)), ((230, 70), (70, 81))]:
+    for a, b in [
+        ((7, 5), (5, 9)),
+        ((2, 3, 4), (4, 5)),
+        ((2, 1, 3, 4), (5, 4, 2)),
+        ((4,), (2, 4, 3)),
+        ((2, 3, 4), (4,)),
+        ((4,), (4,)),
+        ((4,), (4, 3)),
+        ((230, 70), (70, 81)),
+    ]:
         yield case("MatMul(a, b)", a=a, b=b)
     for flags in ("transA = 0", "transA = 1", "transB = 1, alpha = 0.5, beta = 2.0"):
         yield case(f"Gemm<{flags}>(a, b, c)", a=(4, 4), b=(4, 4), c=(4,))
-    yield case("t = Transpose(w); p = MatMul(x, t); s = Add(p, b); y = Gelu(s)", x=(2, 3, 4), w=(9, 4), b=(9,))
+    yield case(
+        "t = Transpose(w); p = MatMul(x, t); s = Add(p, b); y = Gelu(s)", x=(2, 3, 4), w=(9, 4), b=(9,)
+    )
     for residual in ((2, 3, 9), (1, 3, 9)):
-        yield case("p = MatMul(x, w); s = Add(p, b); y = Add(r, s)", r=residual, x=(2, 3, 4), w=(4, 9), b=(9,))
+        yield case(
+            "p = MatMul(x, w); s = Add(p, b); y = Add(r, s)", r=residual, x=(2, 3, 4), w=(4, 9), b=(9,)
+        )
     yield case("p = MatMul(x, w); y = Add(r, p)", r=(5, 9), x=(1, 4), w=(4, 9))
-    for equation, a, b in [("bij,bjk->bik", (2, 3, 4), (2, 4, 5)), ("...i,ij->...j", (2, 3, 4), (4, 2)), ("ij,k->i", (2, 3), (4,)), ("bi,bi->b", (1, 3), (2, 3))]:
+    for equation, a, b in [
+        ("bij,bjk->bik", (2, 3, 4), (2, 4, 5)),
+        ("...i,ij->...j", (2, 3, 4), (4, 2)),
+        ("ij,k->i", (2, 3), (4,)),
+        ("bi,bi->b", (1, 3), (2, 3)),
+    ]:
         yield case(f'Einsum<equation = "{equation}">(a, b)', a=a, b=b)
 
 
@@ -178,37 +228,87 @@ def windows():
         ("pads = [1, 0, 0, 0, 1, 0]", (2, 2, 3, 4, 3), (3, 2, 2, 2, 2)),
     ]:
         yield case(f"Conv<{attributes}>(x, w, b)", x=x, w=w, b=w[:1])
-    for attributes, w, b in [("strides = [2, 2], output_padding = [1, 0], pads = [1, 0, 1, 1]", (4, 3, 3, 3), 3), ("group = 2", (4, 3, 2, 2), 6)]:
+    for attributes, w, b in [
+        ("strides = [2, 2], output_padding = [1, 0], pads = [1, 0, 1, 1]", (4, 3, 3, 3), 3),
+        ("group = 2", (4, 3, 2, 2), 6),
+    ]:
         yield case(f"ConvTranspose<{attributes}>(x, w, b)", x=(2, 4, 3, 4), w=w, b=(b,))
     small = {"x": (2, 3, 6, 7), "w": (9, 3, 1, 1)}
-    for pool in ["MaxPool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1]>", "MaxPool<kernel_shape = [2, 2], dilations = [2, 1], strides = [2, 2], ceil_mode = 1>",
-                 "AveragePool<kernel_shape = [3, 2], pads = [1, 1, 1, 0]>", "AveragePool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1], count_include_pad = 1>",
-                 "GlobalAveragePool", "GlobalMaxPool", "HardSwish", "Relu", "Sigmoid"]:
+    for pool in [
+        "MaxPool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1]>",
+        "MaxPool<kernel_shape = [2, 2], dilations = [2, 1], strides = [2, 2], ceil_mode = 1>",
+        "AveragePool<kernel_shape = [3, 2], pads = [1, 1, 1, 0]>",
+        "AveragePool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1], count_include_pad = 1>",
+        "GlobalAveragePool",
+        "GlobalMaxPool",
+        "HardSwish",
+        "Relu",
+        "Sigmoid",
+    ]:
         yield case(f"{pool}(x)", x=(2, 3, 6, 7))
         yield case(f"c = Conv(x, w); y = {pool}(c)", **small)
     yield case("c = Conv(x, w); d = Conv(x, v); s = Add(c, d); y = Relu(s)", **small, v=(9, 3, 1, 1))
     yield case("c = Conv(x, w); s = Add(c, r); y = Relu(s)", r=(2, 9, 6, 7), x=(2, 3, 1, 7), w=(9, 3, 1, 1))
     yield case("c = Conv(x, w); g = GlobalAveragePool(c); s = Sigmoid(g); y = Mul(c, s)", **small)
-    yield case("c = Conv(x, w); n = BatchNormalization(c, scale, bias, mean, variance); y = Relu(n)", **small, scale=(9,), bias=(9,), mean=Fixed([0.5] * 9), variance=Fixed([2] * 9))
+    yield case(
+        "c = Conv(x, w); n = BatchNormalization(c, scale, bias, mean, variance); y = Relu(n)",
+        **small,
+        scale=(9,),
+        bias=(9,),
+        mean=Fixed([0.5] * 9),
+        variance=Fixed([2] * 9),
+    )
 
 
 def recurrent():
-    for op, gates, more in [("RNN", 1, ""), ("RNN", 1, ', activations = ["Relu", "Relu"]'), ("GRU", 3, ""), ("GRU", 3, ", linear_before_reset = 1"), ("LSTM", 4, "")]:
+    for op, gates, more in [
+        ("RNN", 1, ""),
+        ("RNN", 1, ', activations = ["Relu", "Relu"]'),
+        ("GRU", 3, ""),
+        ("GRU", 3, ", linear_before_reset = 1"),
+        ("LSTM", 4, ""),
+    ]:
         outputs, states = (("all", "h", "c"), ("h0", "c0")) if op == "LSTM" else (("all", "h"), ("h0",))
 
         def operands(directions, gates=gates):
-            return {"w": (directions, gates * 5, 3), "r": (directions, gates * 5, 5), "b": (directions, gates * 10)}
+            return {
+                "w": (directions, gates * 5, 3),
+                "r": (directions, gates * 5, 5),
+                "b": (directions, gates * 10),
+            }
 
-        whole = f'{", ".join(outputs)} = {op}<hidden_size = 5, direction = "bidirectional"{more}%s>(x, w, r, b, lengths, {", ".join(states)})' + joined(*outputs)
+        whole = (
+            f'{", ".join(outputs)} = {op}<hidden_size = 5, direction = "bidirectional"{more}%s>(x, w, r, b, lengths, {", ".join(states)})'
+            + joined(*outputs)
+        )
         lengths = np.int32([4, 1, 3])
-        yield case(whole % "", x=(4, 3, 3), **operands(2), lengths=lengths, **dict.fromkeys(states, (2, 3, 5)))
-        yield case(whole % ", layout = 1", 21, False, x=(3, 4, 3), **operands(2), lengths=lengths, **dict.fromkeys(states, (3, 2, 5)))
+        yield case(
+            whole % "", x=(4, 3, 3), **operands(2), lengths=lengths, **dict.fromkeys(states, (2, 3, 5))
+        )
+        yield case(
+            whole % ", layout = 1",
+            21,
+            False,
+            x=(3, 4, 3),
+            **operands(2),
+            lengths=lengths,
+            **dict.fromkeys(states, (3, 2, 5)),
+        )
         if "Relu" not in more:
             yield case(f"y = {op}<hidden_size = 5{more}>(x, w, r, b)", x=(4, 2, 3), **operands(1))
-            yield case(f'all, y = {op}<hidden_size = 5, direction = "reverse"{more}>(x, w, r)', x=(4, 2, 3), w=operands(1)["w"], r=operands(1)["r"])
+            yield case(
+                f'all, y = {op}<hidden_size = 5, direction = "reverse"{more}>(x, w, r)',
+                x=(4, 2, 3),
+                w=operands(1)["w"],
+                r=operands(1)["r"],
+            )
 
 
-CASES = [each for family in (elementwise, movement, reductions, normalizations, products, attention, windows, recurrent) for each in family()]
+CASES = [
+    each
+    for family in (elementwise, movement, reductions, normalizations, products, attention, windows, recurrent)
+    for each in family()
+]
 
 REFUSED = [
     (case("p = ReduceProd(x); q = Relu(p); y = Mod<fmod = 1>(q, q)", x=(3,)), "Mod, ReduceProd"),

@@ -40,7 +40,9 @@ class Graph:
         for name, operand in case.operands.items():
             within = Within(operand, -1, 1) if isinstance(operand, tuple) else operand
             if isinstance(within, Within):
-                parameters[name] = np.asarray(random.uniform(within.low, within.high, within.shape), np.float32)
+                parameters[name] = np.asarray(
+                    random.uniform(within.low, within.high, within.shape), np.float32
+                )
         return cls(case, parameters)
 
     @property
@@ -63,13 +65,19 @@ class Graph:
             body = f"size = Reshape(sizes, minus_one)\n{self.first} = Reshape(stored, size)\n{body}"
             stored["stored"] = stored.pop(self.first)
         sizes = f"int64[1, {self.parameters[self.first].ndim}] sizes"
-        model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: [{imports}]> g ({sizes}) => (float loss) {{{body}}}")
+        model = onnx.parser.parse_model(
+            f"<ir_version: 10, opset_import: [{imports}]> g ({sizes}) => (float loss) {{{body}}}"
+        )
         model.graph.output[0].type.tensor_type.elem_type = element
         if fed:
-            model.graph.input.extend(helper.make_tensor_value_info(name, element, value.shape) for name, value in stored.items())
+            model.graph.input.extend(
+                helper.make_tensor_value_info(name, element, value.shape) for name, value in stored.items()
+            )
         else:
             constants |= stored
-        model.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
+        model.graph.initializer.extend(
+            numpy_helper.from_array(value, name) for name, value in constants.items()
+        )
         return model
 
     def train(self, tenon, names, hides_sizes=False):
@@ -104,7 +112,9 @@ class Graph:
             found[name] = []
             for _ in range(DIRECTIONS):
                 direction = random.choice([-1.0, 1.0], value.shape) * random.uniform(0.5, 1, value.shape)
-                ahead = self.loss(tenon, self.parameters | {name: value + STEP * direction.astype(np.float64)})
+                ahead = self.loss(
+                    tenon, self.parameters | {name: value + STEP * direction.astype(np.float64)}
+                )
                 behind = self.loss(tenon, {name: value - STEP * direction.astype(np.float64)})
                 found[name].append((direction, (ahead - behind) / (2 * STEP)))
         return found
@@ -124,7 +134,9 @@ def test_matches_finite_differences(tenon, case):
     loss, gradients = graph.gradients(tenon, list(graph.parameters))
     if case.runs_on_ort:
         session = onnxruntime.InferenceSession(graph.model(np.float32).SerializeToString())
-        assert loss == pytest.approx(session.run(None, {"sizes": np.load("sizes.npy")})[0], rel=2e-4, abs=2e-4)
+        assert loss == pytest.approx(
+            session.run(None, {"sizes": np.load("sizes.npy")})[0], rel=2e-4, abs=2e-4
+        )
     differences = graph.differences(tenon)
     assert_slopes(gradients, differences)
     if graph.parameters[graph.first].ndim > 0:

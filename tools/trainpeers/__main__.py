@@ -32,7 +32,9 @@ class Engine:
         # GNU time starts it from a small process. A child of this one would inherit PyTorch's peak.
         with tempfile.NamedTemporaryFile("r") as peak:
             line = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *self.line]
-            found = json.loads(subprocess.run(line, env=self.environment, stdout=subprocess.PIPE, check=True).stdout)
+            found = json.loads(
+                subprocess.run(line, env=self.environment, stdout=subprocess.PIPE, check=True).stdout
+            )
             self.peak_mib = max(self.peak_mib, int(peak.read()) / 1024)
         self.step_ms.append(found["step_ms"])
         self.first_loss = found["losses"][0]
@@ -57,7 +59,10 @@ def row(title: str, threads: int, engines: dict[str, Engine]) -> str:
     times = [statistics.median(engine.step_ms) for engine in engines.values()]
     ratio = min(times[1:]) / times[0]
     is_met = ratio >= TARGET and own.peak_mib <= min(peer.peak_mib for peer in peers)
-    cells = [f"{time:.0f} ms, {engine.peak_mib:.0f} MiB" for time, engine in zip(times, engines.values(), strict=True)]
+    cells = [
+        f"{time:.0f} ms, {engine.peak_mib:.0f} MiB"
+        for time, engine in zip(times, engines.values(), strict=True)
+    ]
     return f"| {title} | {threads} | {' | '.join(cells)} | {ratio:.2f} | {TARGET}{'' if is_met else ', MISSED'} |"
 
 

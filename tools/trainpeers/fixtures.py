@@ -12,7 +12,14 @@ from torch import nn
 
 from trainpeers import ort_peer, tasks
 
-KEPT = ("model.onnx", "training_model.onnx", "eval_model.onnx", "optimizer_model.onnx", "checkpoint", "trained")
+KEPT = (
+    "model.onnx",
+    "training_model.onnx",
+    "eval_model.onnx",
+    "optimizer_model.onnx",
+    "checkpoint",
+    "trained",
+)
 
 
 class Mixed(nn.Module):
@@ -30,22 +37,31 @@ class Mixed(nn.Module):
 
 
 def write(target: Path, module: Any, settings: list[str], **export: Any) -> None:
-    task = tasks.Task(module, {"x": np.sin(np.arange(48.0)).astype(np.float32).reshape(8, 6)}, np.arange(8) % tasks.CLASSES)
+    task = tasks.Task(
+        module, {"x": np.sin(np.arange(48.0)).astype(np.float32).reshape(8, 6)}, np.arange(8) % tasks.CLASSES
+    )
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         task.export(folder / "model.onnx", **export)
         task.save_data(folder)
         ort_peer.call(folder, f"--model={folder}/model.onnx", *settings)
-        found = ort_peer.call(folder, "--steps=10", "--warmup=3", "--batch=8", "--lr=0.1", "--evaluate", f"--save={folder}/trained")
+        found = ort_peer.call(
+            folder, "--steps=10", "--warmup=3", "--batch=8", "--lr=0.1", f"--save={folder}/trained", *settings
+        )
         target.mkdir(parents=True, exist_ok=True)
         for name in KEPT:
             shutil.copy(folder / name, target)
-    (target / "losses.txt").write_text("".join(f"{loss:.8g}\n" for loss in [*found["losses"], found["eval_loss"]]))
+    (target / "losses.txt").write_text("".join(f"{loss:.8g}\n" for loss in found["losses"]))
 
 
 def main(root: Path) -> None:
     torch.manual_seed(0)
-    write(root / "adamw", nn.Sequential(nn.Linear(6, 8), nn.Tanh(), nn.Linear(8, tasks.CLASSES)), ["--frozen=0.bias"])
+    write(
+        root / "adamw",
+        nn.Sequential(nn.Linear(6, 8), nn.Tanh(), nn.Linear(8, tasks.CLASSES)),
+        ["--frozen=0.bias", "--evaluate"],
+    )
+    # ONNX Runtime can't load the eval model that it makes from this one.
     write(root / "sgd", Mixed(), ["--optimizer=SGD"], training=torch.onnx.TrainingMode.TRAINING)
 
 

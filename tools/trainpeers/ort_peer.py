@@ -17,12 +17,19 @@ import numpy as np
 def command(*arguments: object) -> tuple[list[str], dict[str, str]]:
     """The line and the environment that run this program."""
     path = os.pathsep.join([os.environ["TENON_ORT_TRAINING"], os.environ["PYTHONPATH"]])
-    return [sys.executable, "-m", "trainpeers.ort_peer", *map(str, arguments)], {**os.environ, "PYTHONPATH": path}
+    return [sys.executable, "-m", "trainpeers.ort_peer", *map(str, arguments)], {
+        **os.environ,
+        "PYTHONPATH": path,
+    }
 
 
 def call(*arguments: object) -> Any:
     line, environment = command(*arguments)
-    return json.loads(subprocess.run(line, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+    # It logs every pass over the graph, whatever its level.
+    result = subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise RuntimeError(result.stderr[-3000:])
+    return json.loads(result.stdout)
 
 
 def generate(options: argparse.Namespace) -> dict[str, Any]:
@@ -56,10 +63,14 @@ def train(options: argparse.Namespace) -> dict[str, Any]:
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = options.threads
     state = CheckpointState.load_checkpoint(options.checkpoint or folder / "checkpoint")
-    module = Module(folder / "training_model.onnx", state, folder / "eval_model.onnx", session_options=settings)
+    evaluation = folder / "eval_model.onnx" if options.evaluate else None
+    module = Module(folder / "training_model.onnx", state, evaluation, session_options=settings)
     optimizer = Optimizer(folder / "optimizer_model.onnx", module)
     optimizer.set_learning_rate(options.lr)
-    scheduler = LinearLRScheduler(optimizer, options.warmup, options.steps, options.lr) if options.warmup else None
+    # Its Python binding swaps the warm-up and the total.
+    scheduler = (
+        LinearLRScheduler(optimizer, options.steps, options.warmup, options.lr) if options.warmup else None
+    )
     arrays = [np.load(folder / f"{name}.npy") for name in module.input_names()]
 
     losses, seconds = [], []
@@ -72,14 +83,13 @@ def train(options: argparse.Namespace) -> dict[str, Any]:
         seconds.append(time.perf_counter() - start)
         if scheduler:
             scheduler.step()
-    found: dict[str, Any] = {"losses": losses, "step_ms": 1000 * statistics.median(seconds or [0])}
     if options.evaluate:
-        found["eval_loss"] = float(module.eval()(*(each[: options.batch] for each in arrays)))
+        losses.append(float(module.eval()(*(each[: options.batch] for each in arrays))))
     if options.save:
         for name, value in {"epoch": 3, "score": 0.5, "note": "naïve 模型 🙂"}.items():
             state.properties[name] = value
         CheckpointState.save_checkpoint(state, options.save, include_optimizer_state=True)
-    return found
+    return {"losses": losses, "step_ms": 1000 * statistics.median(seconds or [0])}
 
 
 def main() -> None:
@@ -90,7 +100,7 @@ def main() -> None:
     parser.add_argument("--frozen", action="append", default=[])
     parser.add_argument("--checkpoint")
     parser.add_argument("--save")
-    parser.add_argument("--evaluate", action="store_true")
+    parser.add_argument("--evaluate", action="store_true", help="add an eval step's loss to the others")
     parser.add_argument("--lr", type=float, default=1e-3)
     for name in ("first", "steps", "batch", "warmup", "threads"):
         parser.add_argument(f"--{name}", type=int, default=0)

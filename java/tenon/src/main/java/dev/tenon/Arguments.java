@@ -3,8 +3,8 @@ package dev.tenon;
 import static java.util.Objects.requireNonNull;
 
 import dev.tenon.internal.Native;
-import dev.tenon.internal.Packet;
 import dev.tenon.internal.Nullable;
+import dev.tenon.internal.Packet;
 import dev.tenon.internal.Utf8;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,8 @@ final class Arguments implements AutoCloseable {
       String input = requireNonNull(entries.get(i).getKey(), "an input's name is null");
       Object value = entries.get(i).getValue();
       names.putString(input);
-      handles[i] = value instanceof Tensor tensor ? keep(tensor) : convert(named(ports, input), value);
+      handles[i] =
+          value instanceof Tensor tensor ? keep(tensor) : convert(named(ports, input), value);
     }
     return handles;
   }
@@ -51,7 +52,8 @@ final class Arguments implements AutoCloseable {
       }
     }
     List<String> known = ports.stream().map(port -> Utf8.quote(port.name())).toList();
-    throw new IllegalArgumentException(callee + " has no input " + Utf8.quote(input) + "; its inputs are " + known);
+    throw new IllegalArgumentException(
+        callee + " has no input " + Utf8.quote(input) + "; its inputs are " + known);
   }
 
   /** Returns the resource's handle. */

@@ -12,7 +12,8 @@ import java.util.OptionalLong;
 
 /** A trainer's state in memory, in the format that ONNX Runtime has too. Thread-safe. */
 public final class Checkpoint extends Resource {
-  private record Description(long steps, List<Parameter> parameters, Map<String, Object> properties) {}
+  private record Description(
+      long steps, List<Parameter> parameters, Map<String, Object> properties) {}
 
   private final String name;
 
@@ -27,11 +28,15 @@ public final class Checkpoint extends Resource {
    * @throws InvalidModelException if it is truncated, altered or not a checkpoint
    */
   public static Checkpoint load(Scope scope, Path file) {
-    return new Checkpoint(scope.allocate(() -> Native.loadCheckpoint(scope.handle, Utf8.encodePath(file))), scope, String.valueOf(file.getFileName()));
+    return new Checkpoint(
+        scope.allocate(() -> Native.loadCheckpoint(scope.handle, Utf8.encodePath(file))),
+        scope,
+        String.valueOf(file.getFileName()));
   }
 
   /**
-   * Once it returns the file is on the disk. If it throws, or the process dies, the old file is whole.
+   * Once it returns the file is on the disk. If it throws, or the process dies, the old file is
+   * whole.
    */
   public void save(Path file) {
     perform(() -> Native.saveCheckpoint(handle, Utf8.encodePath(file)));
@@ -50,7 +55,12 @@ public final class Checkpoint extends Resource {
 
   /** Returns a copy of one. */
   public Tensor parameter(Scope scope, String parameter) {
-    return Values.toTensors(scope, scope.allocate(() -> Native.checkpointParameter(handle, scope.handle, Utf8.encode(parameter)), this)).get(0);
+    return Values.toTensors(
+            scope,
+            scope.allocate(
+                () -> Native.checkpointParameter(handle, scope.handle, Utf8.encode(parameter)),
+                this))
+        .get(0);
   }
 
   /** Returns the properties, each a {@code Long}, a {@code Float} or a {@code String}. */
@@ -62,7 +72,8 @@ public final class Checkpoint extends Resource {
    * Adds or replaces a property.
    *
    * @param property any name that doesn't start with {@code tenon.}
-   * @param value a {@code Long}, an {@code Integer}, a {@code String}, or a {@code Float} or {@code Double}, which is stored as a float
+   * @param value a {@code Long}, an {@code Integer}, a {@code String}, or a {@code Float} or {@code
+   *     Double}, which is stored as a float
    */
   public void setProperty(String property, Object value) {
     perform(() -> Native.setProperties(handle, encode(Map.of(property, value))));
@@ -78,7 +89,8 @@ public final class Checkpoint extends Resource {
     properties.forEach(
         (property, value) -> {
           if (!(value instanceof Number || value instanceof String)) {
-            throw Arguments.mismatch("a number or a String for property " + Utf8.quote(property), value);
+            throw Arguments.mismatch(
+                "a number or a String for property " + Utf8.quote(property), value);
           }
           Attributes.write(packet, property, value);
         });

@@ -6,7 +6,8 @@ import dev.tenon.internal.Packet;
 import java.util.function.Function;
 
 /**
- * What a trainer minimizes: a mean over the batch. The built-in losses compare the first output with a new input, {@code labels}. Instances are immutable.
+ * What a trainer minimizes: a mean over the batch. The built-in losses compare the first output
+ * with a new input, {@code labels}. Instances are immutable.
  */
 public final class Loss {
   // Numbered as tenon::Loss::Kind.
@@ -33,14 +34,16 @@ public final class Loss {
   }
 
   /**
-   * Of logits, against int64 classes. A label of -100 is left out. If the model ends in a softmax, the logits before it are used.
+   * Of logits, against int64 classes. A label of -100 is left out. If the model ends in a softmax,
+   * the logits before it are used.
    */
   public static Loss crossEntropy() {
     return new Loss(CROSS_ENTROPY);
   }
 
   /**
-   * Of logits, against float32 labels from 0 to 1. If the model ends in a sigmoid, the logits before it are used.
+   * Of logits, against float32 labels from 0 to 1. If the model ends in a sigmoid, the logits
+   * before it are used.
    */
   public static Loss binaryCrossEntropy() {
     return new Loss(BINARY_CROSS_ENTROPY);

@@ -1,13 +1,10 @@
 package dev.tenon;
 
-
-
 import dev.tenon.internal.Diagnostics;
 import dev.tenon.internal.Native;
 import dev.tenon.internal.Nullable;
 import dev.tenon.internal.Packet;
 import dev.tenon.internal.Utf8;
-
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -74,9 +71,22 @@ public final class Model extends Resource {
   static Model load(Scope scope, ModelSource source, LoadOptions options) {
     try (source) {
       Diagnostics.Span span = scope.diagnostics.startLoad();
-      long handle = scope.allocate(() -> Native.load(scope.handle, source.path, source.bytes, source.refill, source.utf8Name(), source.dataFolder, options.optimize, options.precision.number));
+      long handle =
+          scope.allocate(
+              () ->
+                  Native.load(
+                      scope.handle,
+                      source.path,
+                      source.bytes,
+                      source.refill,
+                      source.utf8Name(),
+                      source.dataFolder,
+                      options.optimize,
+                      options.precision.number));
       try {
-        Model model = new Model(handle, scope, source.name, new Packet(scope.call(() -> Native.modelInfo(handle))));
+        Model model =
+            new Model(
+                handle, scope, source.name, new Packet(scope.call(() -> Native.modelInfo(handle))));
         model.finish(span, scope);
         return model;
       } catch (RuntimeException | Error e) {
@@ -168,8 +178,6 @@ public final class Model extends Resource {
       span.finish(name, scope.name(), 0);
     }
   }
-
-  
 
   private static <V> Map<String, V> readMap(Packet packet, Supplier<V> readValue) {
     Map<String, V> map = new LinkedHashMap<>();

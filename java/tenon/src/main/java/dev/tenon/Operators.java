@@ -9,10 +9,12 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
- * Maths by the operators that models use. {@link Ops} does it at once, and a {@link Network} adds it to a model that is about to be trained. Code that is written for this class serves both.
+ * Maths by the operators that models use. {@link Ops} does it at once, and a {@link Network} adds
+ * it to a model that is about to be trained. Code that is written for this class serves both.
  *
  * <p>Arithmetic broadcasts as NumPy does, between operands of one type. A plain number takes the
- * other operand's type, and for an integer type must fit it exactly. A negative axis counts from the end.
+ * other operand's type, and for an integer type must fit it exactly. A negative axis counts from
+ * the end.
  *
  * @param <T> the operands
  */
@@ -195,7 +197,14 @@ public abstract sealed class Operators<T> permits Ops, Network {
 
   /** As {@link #slice(T, int, long, long)}, with a {@code step} that may be negative. */
   public final T slice(T x, int axis, long start, long end, long step) {
-    return withVectors("Slice", Map.of(), x, new long[] {start}, new long[] {end}, new long[] {axis}, new long[] {step});
+    return withVectors(
+        "Slice",
+        Map.of(),
+        x,
+        new long[] {start},
+        new long[] {end},
+        new long[] {axis},
+        new long[] {step});
   }
 
   /** Joins tensors along {@code axis}. */
@@ -233,14 +242,16 @@ public abstract sealed class Operators<T> permits Ops, Network {
    */
   @SafeVarargs
   @SuppressWarnings("varargs")
-  public final List<T> call(String operator, Map<String, ?> attributes, int outputs, @Nullable T... inputs) {
+  public final List<T> call(
+      String operator, Map<String, ?> attributes, int outputs, @Nullable T... inputs) {
     if (outputs < 1) {
       throw new IllegalArgumentException("an operator needs at least 1 output, got " + outputs);
     }
     return invoke(operator, attributes, outputs, new ArrayList<>(Arrays.asList(inputs)));
   }
 
-  abstract List<T> invoke(String operator, Map<String, ?> attributes, int outputs, List<@Nullable T> inputs);
+  abstract List<T> invoke(
+      String operator, Map<String, ?> attributes, int outputs, List<@Nullable T> inputs);
 
   /** Returns an operand that is good for as long as the tensor is open. */
   abstract T operand(Tensor tensor);
@@ -255,7 +266,10 @@ public abstract sealed class Operators<T> permits Ops, Network {
     packet.putString(operator.substring(0, Math.max(dot, 0)));
     packet.putString(operator.substring(dot + 1));
     attributes.forEach((name, value) -> Attributes.write(packet, name, value));
-    return attributes.values().stream().filter(Tensor.class::isInstance).map(Tensor.class::cast).toList();
+    return attributes.values().stream()
+        .filter(Tensor.class::isInstance)
+        .map(Tensor.class::cast)
+        .toList();
   }
 
   final T using(Tensor temporary, UnaryOperator<T> use) {
@@ -275,7 +289,8 @@ public abstract sealed class Operators<T> permits Ops, Network {
   }
 
   private T reduce(String operator, T x, int[] axes) {
-    return withVectors(operator, Map.of("keepdims", false), x, Arrays.stream(axes).asLongStream().toArray());
+    return withVectors(
+        operator, Map.of("keepdims", false), x, Arrays.stream(axes).asLongStream().toArray());
   }
 
   private T withVectors(String operator, Map<String, ?> attributes, T x, long[]... vectors) {
@@ -294,6 +309,8 @@ public abstract sealed class Operators<T> permits Ops, Network {
   }
 
   private int[] nonNegative(int[] axes, T x) {
-    return Arrays.stream(axes).map(axis -> axis < 0 && axis >= -rankOf(x) ? axis + rankOf(x) : axis).toArray();
+    return Arrays.stream(axes)
+        .map(axis -> axis < 0 && axis >= -rankOf(x) ? axis + rankOf(x) : axis)
+        .toArray();
   }
 }

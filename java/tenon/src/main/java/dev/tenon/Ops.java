@@ -8,7 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The maths around a model, done at once. Each result is a new tensor in the scope that {@link Scope#ops} was called on. Operands may be in any scope of the same environment.
+ * The maths around a model, done at once. Each result is a new tensor in the scope that {@link
+ * Scope#ops} was called on. Operands may be in any scope of the same environment.
  */
 public final class Ops extends Operators<Tensor> {
   Ops(Scope scope) {
@@ -16,12 +17,17 @@ public final class Ops extends Operators<Tensor> {
   }
 
   @Override
-  List<Tensor> invoke(String operator, Map<String, ?> attributes, int outputs, List<@Nullable Tensor> inputs) {
+  List<Tensor> invoke(
+      String operator, Map<String, ?> attributes, int outputs, List<@Nullable Tensor> inputs) {
     long[] handles = inputs.stream().mapToLong(input -> input == null ? 0 : input.handle).toArray();
     Packet packet = new Packet();
     List<@Nullable Tensor> used = new ArrayList<>(inputs);
     used.addAll(write(packet, operator, attributes));
-    return Values.toTensors(scope, scope.allocate(() -> Native.callOperator(scope.handle, packet.toByteArray(), handles, outputs), used.toArray(new Resource[0])));
+    return Values.toTensors(
+        scope,
+        scope.allocate(
+            () -> Native.callOperator(scope.handle, packet.toByteArray(), handles, outputs),
+            used.toArray(new Resource[0])));
   }
 
   @Override

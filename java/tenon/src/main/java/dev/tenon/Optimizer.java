@@ -1,7 +1,8 @@
 package dev.tenon;
 
 /**
- * How gradients change the weights. The formulas and the defaults are PyTorch's. The settings are checked when a trainer is built.
+ * How gradients change the weights. The formulas and the defaults are PyTorch's. The settings are
+ * checked when a trainer is built.
  */
 public sealed interface Optimizer {
   /** Returns the learning rate, which a {@link Schedule} scales. */
@@ -45,7 +46,8 @@ public sealed interface Optimizer {
    * @param beta2 the same for their squares
    * @param epsilon what is added to the root of that
    */
-  record AdamW(double learningRate, double weightDecay, double beta1, double beta2, double epsilon) implements Optimizer {
+  record AdamW(double learningRate, double weightDecay, double beta1, double beta2, double epsilon)
+      implements Optimizer {
     /** Returns a copy with this weight decay. */
     public AdamW withWeightDecay(double share) {
       return new AdamW(learningRate, share, beta1, beta2, epsilon);

@@ -8,11 +8,12 @@ import java.util.List;
  * A tensor of a trainer or a checkpoint.
  *
  * @param name its name in the model's file
- * @param node the first node that reads it, which often says more. Empty in a checkpoint.
+ * @param alias its name before the exporter changed that, or else that of the first node that reads
+ *     it. Empty in a checkpoint.
  * @param isTrained false for one that is frozen, and for constants and running statistics
  * @param shape the size of each axis
  */
-public record Parameter(String name, String node, boolean isTrained, List<Long> shape) {
+public record Parameter(String name, String alias, boolean isTrained, List<Long> shape) {
   /** Makes a parameter with a copy of the shape. */
   public Parameter {
     shape = List.copyOf(shape);
@@ -21,7 +22,9 @@ public record Parameter(String name, String node, boolean isTrained, List<Long> 
   static List<Parameter> readAll(Packet packet) {
     List<Parameter> parameters = new ArrayList<>();
     for (int left = packet.getCount(); left > 0; left--) {
-      parameters.add(new Parameter(packet.getString(), packet.getString(), packet.getLong() != 0, readShape(packet)));
+      parameters.add(
+          new Parameter(
+              packet.getString(), packet.getString(), packet.getLong() != 0, readShape(packet)));
     }
     return List.copyOf(parameters);
   }

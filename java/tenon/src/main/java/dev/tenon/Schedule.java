@@ -3,7 +3,8 @@ package dev.tenon;
 import dev.tenon.internal.Packet;
 
 /**
- * How the learning rate changes from step to step. It rises from 0 over the warm-up, and then stays, or falls to 0 at the last step.
+ * How the learning rate changes from step to step. It rises from 0 over the warm-up, and then
+ * stays, or falls to 0 at the last step.
  */
 public final class Schedule {
   /** Numbered as tenon::Schedule::Kind. */

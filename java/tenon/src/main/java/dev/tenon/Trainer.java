@@ -13,9 +13,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * An ONNX model that is being trained. Any thread may call it, and calls take turns. One that throws has changed nothing. Closing it stops a step in progress.
+ * An ONNX model that is being trained. Any thread may call it, and calls take turns. One that
+ * throws has changed nothing. Closing it stops a step in progress.
  *
- * <p>A batch has the model's inputs and the loss's labels, by name, as {@link Model#run} takes them.
+ * <p>A batch has the model's inputs and the loss's labels, by name, as {@link Model#run} takes
+ * them.
  */
 public final class Trainer extends Resource {
   // What Native.takeBatch does.
@@ -36,6 +38,13 @@ public final class Trainer extends Resource {
     this.inputs = Port.readAll(description);
     this.outputs = Port.readAll(description);
     this.parameters = Parameter.readAll(description);
+  }
+
+  /** Starts from nothing: {@link TrainerBuilder#head} makes the whole network. */
+  public static TrainerBuilder builder() {
+    // An ONNX file of IR version 8 with an empty graph, in opset 17.
+    byte[] empty = {0x08, 8, 0x3A, 0, 0x42, 2, 0x10, 17};
+    return new TrainerBuilder(options -> ModelSource.of(empty, options));
   }
 
   /** Starts from an ordinary ONNX file. */
@@ -102,10 +111,19 @@ public final class Trainer extends Resource {
 
   /** As {@link Model#run}, with the weights as they are now. It needs no labels. */
   public Outputs predict(Scope scope, Map<String, ?> batch, String... names) {
-    List<String> wanted = names.length == 0 ? outputs.stream().map(Port::name).toList() : List.copyOf(new LinkedHashSet<>(Arrays.asList(names)));
+    List<String> wanted =
+        names.length == 0
+            ? outputs.stream().map(Port::name).toList()
+            : List.copyOf(new LinkedHashSet<>(Arrays.asList(names)));
     try (Arguments arguments = new Arguments(scope, this)) {
       long[] values = arguments.bind(inputs, batch);
-      return scope.allocate(() -> Values.toOutputs(scope, Native.predict(handle, scope.handle, values, arguments.names(wanted)), wanted), arguments.resources());
+      return scope.allocate(
+          () ->
+              Values.toOutputs(
+                  scope,
+                  Native.predict(handle, scope.handle, values, arguments.names(wanted)),
+                  wanted),
+          arguments.resources());
     }
   }
 
@@ -121,7 +139,8 @@ public final class Trainer extends Resource {
 
   /** Replaces a parameter, trained or not, with a copy of a tensor of its shape. */
   public void setParameter(String parameter, Tensor value) {
-    perform(() -> Native.writeParameter(handle, Utf8.encode(parameter), value.handle, false), value);
+    perform(
+        () -> Native.writeParameter(handle, Utf8.encode(parameter), value.handle, false), value);
   }
 
   /** Replaces the sum of the gradients that wait for a parameter. */
@@ -144,7 +163,9 @@ public final class Trainer extends Resource {
     return Float.intBitsToFloat((int) call(() -> Native.trainerStatus(handle))[2]);
   }
 
-  /** Replaces the optimizer's learning rate and the schedule. Steps count on from where they are. */
+  /**
+   * Replaces the optimizer's learning rate and the schedule. Steps count on from where they are.
+   */
   public void setLearningRate(double peakRate, Schedule schedule) {
     Packet packet = new Packet();
     schedule.write(packet);
@@ -152,13 +173,17 @@ public final class Trainer extends Resource {
   }
 
   /**
-   * Returns a copy of the state after the last update. Batches that still wait are not in it, and its position is before them.
+   * Returns a copy of the state after the last update. Batches that still wait are not in it, and
+   * its position is before them.
    */
   public Checkpoint checkpoint(Scope scope) {
-    return new Checkpoint(scope.allocate(() -> Native.takeCheckpoint(handle, scope.handle), this), scope, "snapshot");
+    return new Checkpoint(
+        scope.allocate(() -> Native.takeCheckpoint(handle, scope.handle), this), scope, "snapshot");
   }
 
-  /** Saves what {@link #checkpoint} would return, as {@link Checkpoint#save} does, but with no copy. */
+  /**
+   * Saves what {@link #checkpoint} would return, as {@link Checkpoint#save} does, but with no copy.
+   */
   public void save(Path file) {
     save(file, Map.of());
   }
@@ -169,9 +194,11 @@ public final class Trainer extends Resource {
   }
 
   /**
-   * Goes on from a checkpoint: takes its parameters and, if it has them, the optimizer's state, the learning rate, the schedule, the seed and the position.
+   * Goes on from a checkpoint: takes its parameters and, if it has them, the optimizer's state, the
+   * learning rate, the schedule, the seed and the position.
    *
-   * @throws IllegalArgumentException if it is of another model, trains other parameters or has another optimizer
+   * @throws IllegalArgumentException if it is of another model, trains other parameters or has
+   *     another optimizer
    */
   public void restore(Checkpoint checkpoint) {
     perform(() -> Native.restore(handle, checkpoint.handle, false), checkpoint);
@@ -203,13 +230,24 @@ public final class Trainer extends Resource {
   }
 
   private float take(int use, Map<String, ?> batch) {
+    if (firstClosed() != null) {
+      throw closedException();
+    }
     try (Arguments arguments = new Arguments(home, this)) {
       long[] values = arguments.bind(inputs, batch);
-      return home.allocate(() -> Native.takeBatch(handle, use, values, arguments.names(List.of())), arguments.resources());
+      return home.allocate(
+          () -> Native.takeBatch(handle, use, values, arguments.names(List.of())),
+          arguments.resources());
     }
   }
 
   private Tensor read(Scope scope, String parameter, boolean isGradient) {
-    return Values.toTensors(scope, scope.allocate(() -> Native.readParameter(handle, scope.handle, Utf8.encode(parameter), isGradient), this)).get(0);
+    return Values.toTensors(
+            scope,
+            scope.allocate(
+                () ->
+                    Native.readParameter(handle, scope.handle, Utf8.encode(parameter), isGradient),
+                this))
+        .get(0);
   }
 }

@@ -57,7 +57,8 @@ public final class TrainerBuilder {
   /**
    * Trains only the head and these parameters, and not all weights and biases.
    *
-   * @param patterns each a parameter's name, or a pattern with {@code *} and {@code ?} for its name or its {@link Parameter#node}. One that matches nothing is an error.
+   * @param patterns each a parameter's name, or a pattern with {@code *} and {@code ?} for its name
+   *     or its {@link Parameter#alias}. One that matches nothing is an error.
    */
   public TrainerBuilder trainable(String... patterns) {
     trainable = List.of(patterns);
@@ -70,7 +71,9 @@ public final class TrainerBuilder {
     return this;
   }
 
-  /** Scales the gradients down together, to at most this Euclidean norm. The default, 0, doesn't. */
+  /**
+   * Scales the gradients down together, to at most this Euclidean norm. The default, 0, doesn't.
+   */
   public TrainerBuilder maxGradientNorm(double norm) {
     maxGradientNorm = norm;
     return this;
@@ -85,15 +88,31 @@ public final class TrainerBuilder {
   /**
    * Reads the model and prepares its training.
    *
-   * @param scope the owner, which pays for weights, gradients, the optimizer's state and working space
-   * @throws UnsupportedOperationException naming each operator that lies between a trained weight and the loss, and has no gradient
+   * @param scope the owner, which pays for weights, gradients, the optimizer's state and working
+   *     space
+   * @throws UnsupportedOperationException naming each operator that lies between a trained weight
+   *     and the loss, and has no gradient
    */
   public Trainer build(Scope scope) {
     try (ModelSource model = source.open(options)) {
-      long handle = scope.allocate(() -> Native.openTrainer(scope.handle, model.path, model.bytes, model.refill, model.utf8Name(), model.dataFolder, seed));
+      long handle =
+          scope.allocate(
+              () ->
+                  Native.openTrainer(
+                      scope.handle,
+                      model.path,
+                      model.bytes,
+                      model.refill,
+                      model.utf8Name(),
+                      model.dataFolder,
+                      seed));
       try {
         byte[] settings = settings(new Network(scope, handle));
-        return new Trainer(handle, scope, model.name, new Packet(scope.allocate(() -> Native.startTrainer(handle, settings))));
+        return new Trainer(
+            handle,
+            scope,
+            model.name,
+            new Packet(scope.allocate(() -> Native.startTrainer(handle, settings))));
       } catch (RuntimeException | Error e) {
         Native.close(handle);
         throw e;
@@ -107,9 +126,19 @@ public final class TrainerBuilder {
     Packet packet = new Packet();
     loss.write(packet, network);
     Optimizer.Sgd sgd = optimizer instanceof Optimizer.Sgd chosen ? chosen : Optimizer.sgd(0);
-    Optimizer.AdamW adam = optimizer instanceof Optimizer.AdamW chosen ? chosen : Optimizer.adamW(0).withWeightDecay(sgd.weightDecay());
+    Optimizer.AdamW adam =
+        optimizer instanceof Optimizer.AdamW chosen
+            ? chosen
+            : Optimizer.adamW(0).withWeightDecay(sgd.weightDecay());
     packet.putLong(optimizer instanceof Optimizer.Sgd ? 0 : 1);
-    List.of(optimizer.learningRate(), adam.weightDecay(), sgd.momentum(), adam.beta1(), adam.beta2(), adam.epsilon()).forEach(packet::putDouble);
+    List.of(
+            optimizer.learningRate(),
+            adam.weightDecay(),
+            sgd.momentum(),
+            adam.beta1(),
+            adam.beta2(),
+            adam.epsilon())
+        .forEach(packet::putDouble);
     schedule.write(packet);
     packet.putLong(trainable.size());
     trainable.forEach(packet::putString);

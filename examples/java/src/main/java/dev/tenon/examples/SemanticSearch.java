@@ -1,7 +1,7 @@
 package dev.tenon.examples;
 
-import ai.djl.huggingface.tokenizers.Encoding;
-import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
+import static java.util.Objects.requireNonNull;
+
 import dev.tenon.Environment;
 import dev.tenon.Model;
 import dev.tenon.Ops;
@@ -10,7 +10,6 @@ import dev.tenon.Scope;
 import dev.tenon.Tensor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -23,18 +22,6 @@ public final class SemanticSearch {
   private static final String USAGE =
       "usage: SemanticSearch [--model FOLDER] [QUERY [SENTENCE...]]";
 
-  private static final HubModel MINI_LM =
-      new HubModel(
-          "Xenova/all-MiniLM-L6-v2",
-          "751bff37182d3f1213fa05d7196b954e230abad9",
-          Map.of(
-              "onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
-              "tokenizer.json",
-                  "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"));
-
-  /** Where sentence-transformers cuts a text off for this model. */
-  private static final int MAX_TOKENS = 256;
-
   private static final String QUERY = "How do I stop my program from running out of memory?";
   private static final List<String> SENTENCES =
       List.of(
@@ -44,39 +31,21 @@ public final class SemanticSearch {
           "A leak makes a server use more RAM until it crashes.",
           "She runs five kilometres every morning.");
 
-  private final HuggingFaceTokenizer tokenizer;
+  private final MiniLm miniLm;
   private final Model model;
 
   /** The tokenizer and the model last as long as {@code scope}. */
   SemanticSearch(Scope scope, Path folder) throws IOException {
-    // DJL, which wraps the tokenizer, would otherwise report its use over the network.
-    System.setProperty("ai.djl.offline", "true");
-    System.setProperty("OPT_OUT_TRACKING", "true");
-    Path nested = folder.resolve("onnx/model.onnx");
-    model = scope.load(Files.exists(nested) ? nested : folder.resolve("model.onnx"));
-    tokenizer =
-        scope.attach(
-            HuggingFaceTokenizer.builder()
-                .optTokenizerPath(folder.resolve("tokenizer.json"))
-                .optPadding(false)
-                .optTruncation(true)
-                .optMaxLength(MAX_TOKENS)
-                .build());
+    miniLm = new MiniLm(scope, folder);
+    model = scope.load(miniLm.file());
   }
 
   /** Returns a vector of length 1 for each text, as a tensor [texts, 384] in {@code scope}. */
   Tensor embed(Scope scope, List<String> texts) {
-    long[][] ids =
-        texts.stream().map(tokenizer::encode).map(Encoding::getIds).toArray(long[][]::new);
     try (Scope batch = scope.newScope("batch")) {
-      Tensor mask = batch.mask(ids);
-      Outputs out =
-          model.run(
-              batch,
-              Map.of(
-                  "input_ids", batch.padded(ids, 0),
-                  "token_type_ids", batch.tensor(new long[(int) mask.size()], mask.shape()),
-                  "attention_mask", mask));
+      Map<String, Tensor> inputs = miniLm.tokenize(batch, texts);
+      Tensor mask = requireNonNull(inputs.get("attention_mask"));
+      Outputs out = model.run(batch, inputs);
       Ops ops = batch.ops();
       return ops.normalize(ops.maskedMean(out.tensor("last_hidden_state"), mask)).moveTo(scope);
     }
@@ -99,7 +68,7 @@ public final class SemanticSearch {
     }
     try {
       rank(
-          isLocal ? Path.of(words.get(1)) : MINI_LM.fetch(),
+          isLocal ? Path.of(words.get(1)) : MiniLm.FILES.fetch(),
           texts.isEmpty() ? QUERY : texts.get(0),
           texts.size() < 2 ? SENTENCES : texts.subList(1, texts.size()));
     } catch (IOException | UncheckedIOException e) {

@@ -100,9 +100,18 @@ public final class Native {
   public static native long[] flattenMaps(long scope, long maps);
 
   /**
-   * Reads {@code path} or else {@code bytes}. With a {@code refill}, that is a chunk which it fills until it returns 0 or less.
+   * Reads {@code path} or else {@code bytes}. With a {@code refill}, that is a chunk which it fills
+   * until it returns 0 or less.
    */
-  public static native long load(long scope, byte @Nullable [] path, byte @Nullable [] bytes, @Nullable IntSupplier refill, byte[] name, byte @Nullable [] dataFolder, boolean optimize, int precision);
+  public static native long load(
+      long scope,
+      byte @Nullable [] path,
+      byte @Nullable [] bytes,
+      @Nullable IntSupplier refill,
+      byte[] name,
+      byte @Nullable [] dataFolder,
+      boolean optimize,
+      int precision);
 
   public static native byte[] modelInfo(long model);
 
@@ -116,7 +125,14 @@ public final class Native {
       long scope, byte[] packet, long[] inputs, int outputCount);
 
   /** Takes the model as {@link #load} does. */
-  public static native long openTrainer(long scope, byte @Nullable [] path, byte @Nullable [] bytes, @Nullable IntSupplier refill, byte[] name, byte @Nullable [] dataFolder, long seed);
+  public static native long openTrainer(
+      long scope,
+      byte @Nullable [] path,
+      byte @Nullable [] bytes,
+      @Nullable IntSupplier refill,
+      byte[] name,
+      byte @Nullable [] dataFolder,
+      long seed);
 
   // Until a trainer starts, these add to its graph. They return the ports of the new values.
 
@@ -145,9 +161,11 @@ public final class Native {
 
   public static native void clearGradients(long trainer);
 
-  public static native long[] readParameter(long trainer, long scope, byte[] name, boolean isGradient);
+  public static native long[] readParameter(
+      long trainer, long scope, byte[] name, boolean isGradient);
 
-  public static native void writeParameter(long trainer, byte[] name, long tensor, boolean isGradient);
+  public static native void writeParameter(
+      long trainer, byte[] name, long tensor, boolean isGradient);
 
   /** The steps, the batches, and the bits of the next learning rate. */
   public static native long[] trainerStatus(long trainer);
