@@ -105,13 +105,15 @@ def convolution() -> onnx.ModelProto:
 
 
 def image_classifier() -> onnx.ModelProto:
-    """Has each kind of convolution, attention, dropout and running statistics, as a file for training does."""
-    text = """<ir_version: 8, opset_import: ["": 17]> test (float[batch, 3, 9, 9] x) => (float[batch, 3] logits) {
+    """Has each kind of convolution, attention, dropout and running statistics."""
+    text = """<ir_version: 8, opset_import: ["": 17]>
+    test (float[batch, 3, 9, 9] x) => (float[batch, 3] logits) {
         ratio = Constant<value = float {0.25}>()
         is_on = Constant<value = bool {1}>()
         rows = Constant<value = int64[3] {0, 32, -1}>()
         strided = Conv<strides = [2, 2]>(x, w1, b1)
-        normal, new_mean, new_variance = BatchNormalization<training_mode = 1>(strided, scale, shift, mean, variance)
+        normal, new_mean, new_variance =
+            BatchNormalization<training_mode = 1>(strided, scale, shift, mean, variance)
         active = Relu(normal)
         square = Conv<pads = [1, 1, 1, 1]>(active, w2)
         apart = Conv<pads = [1, 1, 1, 1], group = 32>(square, w3)

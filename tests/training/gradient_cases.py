@@ -1,4 +1,4 @@
-"""Graphs in ONNX's text form that compute `y`. A tuple is a parameter of that shape, and a list a constant."""
+"""Graphs in ONNX's text form that compute `y`. A tuple is a parameter's shape, and a list a constant."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -48,9 +48,10 @@ def joined(*outputs):
 
 
 def elementwise():
-    everywhere = """Abs Asinh Atan Ceil Celu<alpha=0.7> Cos Cosh Elu<alpha=0.7> Erf Exp Floor Gelu Gelu<approximate="tanh"> HardSigmoid HardSwish
-        Identity LeakyRelu LeakyRelu<alpha=-0.5> Mish Neg Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Tanh ThresholdedRelu com.microsoft.QuickGelu
-        com.microsoft.Gelu"""
+    everywhere = """Abs Asinh Atan Ceil Celu<alpha=0.7> Cos Cosh Elu<alpha=0.7> Erf Exp Floor Gelu
+        Gelu<approximate="tanh"> HardSigmoid HardSwish Identity LeakyRelu LeakyRelu<alpha=-0.5> Mish Neg
+        Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Tanh ThresholdedRelu
+        com.microsoft.QuickGelu com.microsoft.Gelu"""
     for op in everywhere.split():
         yield case(f"{op}(x)", x=Within((3, 19), -4, 4))
     for op in ("Acos", "Asin", "Atanh", "Tan"):
@@ -147,7 +148,9 @@ def normalizations():
     yield case("LayerNormalization<axis = 1>(x, scale)", 21, False, x=(2, 3, 4), scale=(4,))
     yield case("LayerNormalization(x, scale, bias)", 21, False, x=(2, 3, 4), scale=(3, 4), bias=(2, 1, 1))
     yield case("RMSNormalization(x, scale)", 23, x=(5, 21), scale=(21,))
-    steps = "m = ReduceMean<axes = [-1]>(x); c = Sub(x, m); s = Pow(c, two); v = ReduceMean<axes = [-1]>(s); e = Add(v, tiny); d = Sqrt(e); n = Div(c, d); t = Mul(n, scale); y = Add(t, bias)"
+    steps = """m = ReduceMean<axes = [-1]>(x); c = Sub(x, m); s = Pow(c, two);
+        v = ReduceMean<axes = [-1]>(s); e = Add(v, tiny); d = Sqrt(e); n = Div(c, d); t = Mul(n, scale);
+        y = Add(t, bias)"""
     yield case(steps, 11, x=(3, 8), scale=(8,), bias=(8,), two=Fixed(2), tiny=Fixed(2**-10))
     channels = {"scale": (4,), "bias": (4,)}
     statistics = {"mean": Fixed([0.1, 0, 1, -1]), "variance": Fixed([1, 2, 0.5, 3])}
@@ -200,13 +203,16 @@ def products():
 
 
 def attention():
-    steps = "kt = Transpose<perm = [0, 2, 3, 1]>(k); qt = Transpose<perm = [0, 2, 1, 3]>(q); s = MatMul(qt, kt); t = Div(s, root); m = Add(t, mask); w = Softmax(m); vt = Transpose<perm = [0, 2, 1, 3]>(v); o = MatMul(w, vt); y = Transpose<perm = [0, 2, 1, 3]>(o)"
+    steps = """kt = Transpose<perm = [0, 2, 3, 1]>(k); qt = Transpose<perm = [0, 2, 1, 3]>(q);
+        s = MatMul(qt, kt); t = Div(s, root); m = Add(t, mask); w = Softmax(m);
+        vt = Transpose<perm = [0, 2, 1, 3]>(v); o = MatMul(w, vt); y = Transpose<perm = [0, 2, 1, 3]>(o)"""
     root = Fixed(4)
     yield case(steps, q=(2, 5, 3, 8), k=(2, 7, 3, 8), v=(2, 7, 3, 6), mask=(2, 1, 1, 7), root=root)
     yield case(steps, q=(1, 100, 2, 8), k=(1, 70, 1, 8), v=(1, 70, 1, 20), mask=(100, 70), root=root)
     yield case("s = MatMul(q, k); w = Softmax(s); y = MatMul(w, v)", q=(2, 5, 4), k=(2, 4, 3), v=(2, 3, 6))
     hidden = Fixed([[0, -np.inf, 0], [-np.inf] * 3])
-    guarded = "s = MatMul(q, k); m = Add(s, mask); w = Softmax(m); bad = IsNaN(w); g = Where(bad, none, w); y = MatMul(g, v)"
+    guarded = """s = MatMul(q, k); m = Add(s, mask); w = Softmax(m); bad = IsNaN(w);
+        g = Where(bad, none, w); y = MatMul(g, v)"""
     yield case(guarded, q=(2, 2, 4), k=(2, 4, 3), v=(2, 3, 6), mask=hidden, none=Fixed(0))
 
 
@@ -278,7 +284,8 @@ def recurrent():
             }
 
         whole = (
-            f'{", ".join(outputs)} = {op}<hidden_size = 5, direction = "bidirectional"{more}%s>(x, w, r, b, lengths, {", ".join(states)})'
+            f'{", ".join(outputs)} = {op}<hidden_size = 5, direction = "bidirectional"{more}%s>'
+            + f"(x, w, r, b, lengths, {', '.join(states)})"
             + joined(*outputs)
         )
         lengths = np.int32([4, 1, 3])

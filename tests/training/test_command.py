@@ -109,9 +109,10 @@ def test_cross_entropy_finds_the_classes_on_any_axis_and_skips_marked_labels(ten
 
 
 def test_by_default_weights_train_and_constants_do_not(tenon):
-    steps = """centred = Sub(x, centre)  scaled = Mul(centred, gain)  p = MatMul(scaled, w)  biased = Add(p, b)
-        n = BatchNormalization(biased, scale, shift, mean, variance)  masked = Add(n, mask)  squares = Mul(masked, masked)
-        soft = Add(squares, epsilon)  root = Pow(soft, half)  row = Reshape(gamma, shape)  y = Mul(root, row)"""
+    steps = """centred = Sub(x, centre)  scaled = Mul(centred, gain)  p = MatMul(scaled, w)
+        biased = Add(p, b)  n = BatchNormalization(biased, scale, shift, mean, variance)
+        masked = Add(n, mask)  squares = Mul(masked, masked)  soft = Add(squares, epsilon)
+        root = Pow(soft, half)  row = Reshape(gamma, shape)  y = Mul(root, row)"""
     vectors = dict.fromkeys(
         ["centre", "gain", "b", "scale", "shift", "mean", "variance", "gamma"], np.ones(2)
     )
@@ -138,7 +139,8 @@ def test_every_row_comes_once_in_a_pass_and_passes_differ(tenon):
 
 
 def test_an_export_keeps_all_that_is_not_trained(tenon):
-    graph = """(float[n, 2] x, bool[n] unused) => (float[n, 2] y, seq(map(string, float)) maps, string[1] word) {
+    graph = """(float[n, 2] x, bool[n] unused)
+        => (float[n, 2] y, seq(map(string, float)) maps, string[1] word) {
         yes = Constant<value = bool {1}>()
         table = If(yes) <then_branch = a () => (float[2] t) { t = local.Leaky<slope = 0.5>(shift) },
                          else_branch = b () => (float[2] e) { e = Constant<value_floats = [1.0, 2.0]>() }>
@@ -147,7 +149,8 @@ def test_an_export_keeps_all_that_is_not_trained(tenon):
         y = Add(p, table)
         maps = ai.onnx.ml.ZipMap<classlabels_strings = ["a", "b"]>(y)
     }"""
-    function = '<domain: "local", opset_import: ["": 21]> Leaky<slope>(a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }'
+    function = """<domain: "local", opset_import: ["": 21]>
+        Leaky<slope>(a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }"""
     save_model(graph, 21, function, w=np.eye(2), shift=[-4, 1])
     model = onnx.load("model.onnx")
     model.graph.initializer.append(onnx.helper.make_tensor("nibbles", onnx.TensorProto.INT4, [3], [-8, 7, 1]))

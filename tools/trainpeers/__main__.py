@@ -63,7 +63,8 @@ def row(title: str, threads: int, engines: dict[str, Engine]) -> str:
         f"{time:.0f} ms, {engine.peak_mib:.0f} MiB"
         for time, engine in zip(times, engines.values(), strict=True)
     ]
-    return f"| {title} | {threads} | {' | '.join(cells)} | {ratio:.2f} | {TARGET}{'' if is_met else ', MISSED'} |"
+    verdict = f"{ratio:.2f}" + ("" if is_met else " missed")
+    return f"| {title} | {threads} | {' | '.join(cells)} | {verdict} | {TARGET} |"
 
 
 def main() -> None:

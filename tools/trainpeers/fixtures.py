@@ -1,4 +1,4 @@
-"""Writes tests/training/fixtures/<name>: ONNX Runtime's artifacts for a small network, and what it computes."""
+"""Writes tests/training/fixtures/<name>: ONNX Runtime's artifacts for a small network, and its results."""
 
 import shutil
 import sys

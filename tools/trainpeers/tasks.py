@@ -154,7 +154,7 @@ def vision(name: str, side: int, rows: int = 48, **options: Any) -> Task:
 
 
 def resnet18() -> Task:
-    """Each normalization is folded into its convolution, as an exporter does, so all engines train the same."""
+    """Each normalization is folded into its convolution, as in an export, so all engines train alike."""
     import torchvision
     from torch.fx.experimental.optimization import fuse
 
