@@ -5,6 +5,7 @@
 scripts/setup.sh toolchain python model exporters openvino ort-training
 build release tenon_cli
 package_java :tenon-bench
+python tools/test_models.py "$TENON_TEST_MODELS"
 "$TENON_CACHE/exporters/bin/python" -m modelgen --full
 
 step "Models"

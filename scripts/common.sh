@@ -36,4 +36,4 @@ check_cuda() {
 
 run_ctest() { ctest --preset "$1" --parallel "$(nproc)"; }
 
-cpp_files() { find include src tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cu'; }
+cpp_files() { find include src tests examples bench -name '*.h' -o -name '*.cpp' -o -name '*.cu'; }

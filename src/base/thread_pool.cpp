@@ -126,16 +126,20 @@ void ThreadPool::run(Job& job) {
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-Parallel::Parallel(ThreadPool& pool, Cancellation cancellation)
-    : pool_(pool.threads() > 1 ? &pool : nullptr), cancellation_(cancellation) {
-  if (pool_ != nullptr) pool_->busy_threads_.fetch_add(1, std::memory_order_relaxed);
+Parallel::Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts)
+    : pool_(pool.threads() > 1 ? &pool : nullptr), cancellation_(cancellation), counts_(counts) {
+  if (pool_ != nullptr && counts_ == Counts::kAlways)
+    pool_->busy_threads_.fetch_add(1, std::memory_order_relaxed);
 }
 
 Parallel::~Parallel() {
-  if (pool_ != nullptr) pool_->busy_threads_.fetch_sub(1, std::memory_order_relaxed);
+  if (pool_ != nullptr && counts_ == Counts::kAlways)
+    pool_->busy_threads_.fetch_sub(1, std::memory_order_relaxed);
 }
 
 void Parallel::for_each(int64_t tasks, FunctionRef<void(int64_t, int)> body) const {
+  if (pool_ != nullptr && tasks > 1 && counts_ == Counts::kDuringLoops)
+    return Parallel(*pool_, cancellation_).for_each(tasks, body);
   if (pool_ != nullptr && tasks > 1) {
     ThreadPool::Job job{body, tasks, cancellation_};
     pool_->run(job);

@@ -44,7 +44,11 @@ class Parallel {
 
   /// Runs everything on the calling thread.
   explicit Parallel(Cancellation cancellation = {}) : cancellation_(cancellation) {}
-  Parallel(ThreadPool& pool, Cancellation cancellation);
+  /// When the caller counts as one of the pool's busy threads. One that outlives its runs counts only in
+  /// loops.
+  enum class Counts : uint8_t { kAlways, kDuringLoops };
+
+  Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts = Counts::kAlways);
   ~Parallel();
   Parallel(const Parallel&) = delete;
   Parallel& operator=(const Parallel&) = delete;
@@ -66,6 +70,7 @@ class Parallel {
  private:
   ThreadPool* pool_ = nullptr;
   Cancellation cancellation_;
+  Counts counts_ = Counts::kAlways;
 };
 
 }  // namespace tenon::core

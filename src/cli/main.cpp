@@ -40,8 +40,9 @@ void add_load_options(CLI::App& command, Options& options) {
   command.add_option("--device", options.device, "cpu, or a GPU such as cuda:0")->type_name("NAME");
   using enum Precision;
   add_choice(command, "--precision", options.precision,
-             std::map<std::string, Precision>{{"fp32", kFloat32}, {"tf32", kTf32}, {"fp16", kFloat16}},
-             "How far a GPU may round the operands of products");
+             std::map<std::string, Precision>{
+                 {"fp32", kFloat32}, {"tf32", kTf32}, {"fp16", kFloat16}, {"bf16", kBfloat16}},
+             "How far the operands of products may be rounded");
   command.add_flag("--no-optimize", options.no_optimize, "Keep the graph as it is written");
 }
 

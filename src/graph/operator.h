@@ -4,6 +4,7 @@
 #include "graph/node_spec.h"
 #include "graph/run_context.h"
 #include "graph/shape_context.h"
+#include "tenon/precision.h"
 
 namespace tenon::core {
 
@@ -25,6 +26,7 @@ class PackContext {
 
   virtual const AccountRef& account() const = 0;
   virtual const Parallel& parallel() const = 0;
+  virtual Precision precision() const = 0;
 
  protected:
   ~PackContext() = default;

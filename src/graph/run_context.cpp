@@ -9,6 +9,10 @@ namespace {
 
 bool has_bit(uint32_t bits, int index) { return index < 32 && (bits >> index & 1U) != 0; }
 
+[[noreturn]] void fail_unknown() {
+  fail(ErrorCode::kInternal, "the operator needs a size that its rule left unknown");
+}
+
 }  // namespace
 
 void RunContext::execute(const Operator& op, const Binding& binding) {
@@ -17,11 +21,28 @@ void RunContext::execute(const Operator& op, const Binding& binding) {
 
 void RunContext::execute(const Operator& op, const Binding& binding, FunctionRef<void()> run) {
   binding_ = binding;
-  planned_.clear();
-  planned_.resize(binding.outputs.size());
+  own_plan_.clear();
+  own_plan_.resize(binding.outputs.size());
+  planned_ = own_plan_;
+  ShapeContext rule(binding.inputs, {}, own_plan_);
   try {
-    ShapeContext rule(binding.inputs, {}, planned_);
     op.infer(rule);
+  } catch (const NotYetKnown&) {
+    fail_unknown();
+  }
+  follow_plan(run);
+}
+
+void RunContext::execute_as_planned(const Operator& op, const Binding& binding,
+                                    std::span<const ValueInfo> plan) {
+  binding_ = binding;
+  planned_ = plan;
+  follow_plan([&] { op.run(*this); });
+}
+
+template <typename Run>
+void RunContext::follow_plan(const Run& run) {
+  try {
     if (every_output_is_empty()) {
       for (int index = 0; index < output_count(); ++index) {
         if (wants_output(index)) output(index);
@@ -30,7 +51,7 @@ void RunContext::execute(const Operator& op, const Binding& binding, FunctionRef
       run();
     }
   } catch (const NotYetKnown&) {
-    fail(ErrorCode::kInternal, "the operator needs a size that its rule left unknown");
+    fail_unknown();
   }
   scratch_.clear();
 }

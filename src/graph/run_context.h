@@ -34,6 +34,9 @@ class RunContext {
   /// The same with another way to run it.
   void execute(const Operator& op, const Binding& binding, FunctionRef<void()> run);
 
+  /// The same without the rule, given what that has set for inputs like these.
+  void execute_as_planned(const Operator& op, const Binding& binding, std::span<const ValueInfo> plan);
+
   int input_count() const { return static_cast<int>(binding_.inputs.size()); }
   bool has_input(int index) const { return index < input_count() && binding_.inputs[index] != nullptr; }
   const Value& value(int index) const { return *binding_.inputs[index]; }
@@ -91,6 +94,8 @@ class RunContext {
   void set_random_key(uint64_t* key) { random_key_ = key; }
 
  private:
+  template <typename Run>
+  void follow_plan(const Run& run);
   bool every_output_is_empty() const;
   bool leaves_run(int index) const;
 
@@ -100,7 +105,8 @@ class RunContext {
   DeviceRun* device_;
   uint64_t* random_key_ = nullptr;
   Binding binding_;
-  std::vector<ValueInfo> planned_;
+  std::vector<ValueInfo> own_plan_;
+  std::span<const ValueInfo> planned_;
 };
 
 }  // namespace tenon::core

@@ -28,7 +28,7 @@ void bind(JNIEnv* env) {
   check(env);
   for (const Methods& methods :
        {scope_methods(), tensor_methods(), container_methods(), model_methods(), operator_methods(),
-        network_methods(), trainer_methods(), checkpoint_methods()}) {
+        prepared_methods(), network_methods(), trainer_methods(), checkpoint_methods()}) {
     env->RegisterNatives(native, methods.data(), static_cast<jint>(methods.size()));
     check(env);
   }

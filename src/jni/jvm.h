@@ -63,6 +63,7 @@ Methods tensor_methods();
 Methods container_methods();
 Methods model_methods();
 Methods operator_methods();
+Methods prepared_methods();
 Methods network_methods();
 Methods trainer_methods();
 Methods checkpoint_methods();

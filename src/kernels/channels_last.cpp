@@ -234,7 +234,8 @@ void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scrat
                      .packed_b = filters.packed,
                      .c = windows.y,
                      .c_stride = filters.outputs,
-                     .epilogue = epilogue};
+                     .epilogue = epilogue,
+                     .is_rounded = filters.is_rounded};
   if (filters.method == Filters::Method::kProduct) return gemm(parallel, scratch, product);
   const std::optional<TileEpilogue> last = epilogue.residual == nullptr ? in_tiles(epilogue) : std::nullopt;
   for_output_rows(parallel, windows, [&](int64_t index) {

@@ -66,6 +66,7 @@ struct Filters {
   std::int64_t inputs = 0;
   std::int64_t taps = 0;
   const float* packed = nullptr;
+  bool is_rounded = false;  ///< As Gemm has it.
 };
 
 /// The epilogue's columns are the output's channels.

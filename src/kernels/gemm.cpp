@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "kernels/bfloat16.h"
 #include "kernels/epilogue.h"
 
 namespace tenon::kernels {
@@ -44,15 +45,21 @@ int64_t row_block(const Gemm& product, const TileShape& tile) {
   return round_up(even_piece(product.rows, std::clamp(fitting, 4 * tile.rows, kMostBlockRows)), tile.rows);
 }
 
-/// Computes a block of C. `scratch` takes the block's rows of an A that is computed, or else each stretch of
-/// a panel of a B that is not packed.
+/// Computes a block of C. `scratch` takes the block's rows of an A that is computed or rounded, or else each
+/// stretch of a panel of a B that is not packed.
 void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Range columns, float* scratch) {
-  const int64_t depth_step = depth_block(product.depth);
+  const int64_t depth = product.is_rounded ? pairs_in(product.depth) : product.depth;
+  const int64_t depth_step = depth_block(depth);
   MatrixView a{scratch, product.depth};
   if (product.a_source != nullptr) {
     product.a_source->write(rows.begin, rows.end - rows.begin, scratch);
   } else {
     a = product.a.from(rows.begin, 0);
+  }
+  if (product.is_rounded) {
+    for (int64_t row = 0; row < rows.end - rows.begin; ++row)
+      round_row(a.at(row, 0), product.depth, scratch + row * depth);
+    a = {scratch, depth};
   }
   const std::optional<TileEpilogue> last_steps = in_tiles(product.epilogue);
   for (int64_t column = columns.begin; column < columns.end; column += tile.columns) {
@@ -60,15 +67,16 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
     PanelProduct part{.rows = rows.end - rows.begin,
                       .columns = std::min(tile.columns, columns.end - column),
                       .c = product.c + corner,
-                      .c_stride = product.c_stride};
+                      .c_stride = product.c_stride,
+                      .is_in_pairs = product.is_rounded};
     const int64_t width = round_up(part.columns, tile.lanes);
     int64_t k = 0;
     do {
-      part.depth = std::min(depth_step, product.depth - k);
+      part.depth = std::min(depth_step, depth - k);
       part.a = a.from(0, k);
       part.accumulate = product.accumulate || k > 0;
       if (product.packed_b != nullptr) {
-        part.panel = product.packed_b + column * product.depth + k * width;
+        part.panel = product.packed_b + column * depth + k * width;
         part.next_panel = part.panel + part.depth * width;
       } else if (product.b_source != nullptr) {
         product.b_source->pack(product, {k, part.depth, column, part.columns}, scratch);
@@ -78,13 +86,13 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
         part.panel = scratch;
       }
       k += depth_step;
-      if (k >= product.depth && last_steps) {
+      if (k >= depth && last_steps) {
         part.epilogue = *last_steps;
         if (part.epilogue.bias != nullptr) part.epilogue.bias += column;
         if (part.epilogue.residual != nullptr) part.epilogue.residual += corner;
       }
       multiply_panel(part);
-    } while (k < product.depth);
+    } while (k < depth);
   }
   if (!last_steps)
     finish_block(product, rows.begin, rows.end - rows.begin, columns.begin, columns.end - columns.begin);
@@ -92,7 +100,9 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
 
 }  // namespace
 
-int64_t depth_block(int64_t depth) { return even_piece(depth, kDepthBlock); }
+int64_t depth_block(int64_t depth) {
+  return depth > 0 && depth <= kDepthBlock ? depth : even_piece(depth, kDepthBlock);
+}
 
 int64_t packed_size(int64_t depth, int64_t columns) {
   return core::checked_multiply(depth, round_up(columns, tile_shape().lanes));
@@ -123,6 +133,11 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
   const Gemm first = product_at(0);
   if (first.rows == 0 || first.columns == 0) return;
   const TileShape tile = tile_shape();
+  // So small that dividing the work would cost more than doing it.
+  const bool is_tiny =
+      count == 1 && first.rows <= tile.rows && first.columns * first.depth < kLeastParallelWork / tile.rows;
+  if (is_tiny && first.packed_b != nullptr && first.a_source == nullptr && !first.is_rounded)
+    return multiply_block(first, tile, {0, first.rows}, {0, first.columns}, nullptr);
   const int64_t panels = divide_up(first.columns, tile.columns);
   // Reading a panel costs a lone row about as much as a whole tile of rows.
   const double work = static_cast<double>(count * first.columns) * static_cast<double>(first.depth) *
@@ -143,7 +158,7 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
   groups = std::min(panels, std::max(groups, divide_up(panels, divide_up(kMostTaskWork, panel_work))));
   const int64_t tasks = count * row_blocks * groups;
 
-  const int64_t scratch_floats = first.a_source != nullptr   ? row_step * first.depth
+  const int64_t scratch_floats = first.a_source != nullptr || first.is_rounded ? row_step * first.depth
                                  : first.packed_b != nullptr ? 0
                                                              : depth_block(first.depth) * tile.columns;
   float* const lane_scratch =

@@ -62,6 +62,8 @@ struct Gemm {
   std::int64_t c_stride = 0;
   bool accumulate = false;  ///< Whether the sums are added to C.
   Epilogue epilogue;
+  /// Whether `packed_b` came from round_panels. A is then rounded too, and its rows must be dense.
+  bool is_rounded = false;
 };
 
 /// A product sums each stretch of this depth on its own, and then adds those sums in order.

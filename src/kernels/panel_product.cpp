@@ -28,8 +28,19 @@ struct Tile {
   int64_t prefetch_step;
 };
 
+template <bool kIsInPairs>
+HWY_INLINE Vec add_product(Vec a, Vec b, Vec sum) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (kIsInPairs) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
+  }
+#endif
+  return hn::MulAdd(a, b, sum);
+}
+
 /// `kIsWhole` says that the panel's last vector is.
-template <int Rows, int Vectors, bool kIsWhole>
+template <int Rows, int Vectors, bool kIsWhole, bool kIsInPairs>
 void multiply_tile(const PanelProduct& product, const Tile& tile) {
   Vec sums[Rows][Vectors];
 #pragma GCC unroll 8
@@ -54,7 +65,7 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
     for (int row = 0; row < Rows; ++row) {
       const Vec factor = splat(*a.at(row, k));
 #pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) sums[row][v] = hn::MulAdd(factor, b[v], sums[row][v]);
+      for (int v = 0; v < Vectors; ++v) sums[row][v] = add_product<kIsInPairs>(factor, b[v], sums[row][v]);
     }
   }
 
@@ -84,17 +95,18 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
 using TileFunction = void (*)(const PanelProduct&, const Tile&);
 
 /// By (rows - 1) * kTileVectors + vectors - 1.
-template <bool kIsWhole, int... Index>
+template <bool kIsWhole, bool kIsInPairs, int... Index>
 constexpr std::array<TileFunction, sizeof...(Index)> tile_functions(
     std::integer_sequence<int, Index...> /*all*/) {
-  return {&multiply_tile<Index / kTileVectors + 1, Index % kTileVectors + 1, kIsWhole>...};
+  return {&multiply_tile<Index / kTileVectors + 1, Index % kTileVectors + 1, kIsWhole, kIsInPairs>...};
 }
 
 void multiply_tiles(const PanelProduct& product) {
   constexpr auto kAll = std::make_integer_sequence<int, kTileRows * kTileVectors>();
-  static constexpr auto kWhole = tile_functions<true>(kAll);
-  static constexpr auto kPartial = tile_functions<false>(kAll);
-  const auto& functions = product.columns % kLanes == 0 ? kWhole : kPartial;
+  static constexpr auto kWhole = tile_functions<true, false>(kAll);
+  static constexpr auto kPartial = tile_functions<false, false>(kAll);
+  static constexpr auto kPairs = tile_functions<false, HWY_TARGET == HWY_AVX3>(kAll);
+  const auto& functions = product.is_in_pairs ? kPairs : product.columns % kLanes == 0 ? kWhole : kPartial;
   const int64_t vectors = core::divide_up(product.columns, kLanes);
   const int64_t tiles = core::divide_up(product.rows, kTileRows);
   if (tiles == 0 || vectors == 0) return;

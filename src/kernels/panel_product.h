@@ -51,6 +51,7 @@ struct PanelProduct {
   /// If set, as many bytes as the panel has are fetched from here into the cache along the way.
   const float* next_panel = nullptr;
   TileEpilogue epilogue;
+  bool is_in_pairs = false;  ///< Whether each float of A and B is two bfloat16.
 };
 
 void multiply_panel(const PanelProduct& product);

@@ -103,8 +103,8 @@ bool HandleTable::is_open(Handle handle) noexcept {
 }
 
 void fail_closed(ResourceKind kind) {
-  constexpr std::array kNouns = {"",           "scope",   "tensor",     "model", "allocator",
-                                 "attachment", "trainer", "checkpoint", "object"};
+  constexpr std::array kNouns = {"",           "scope",   "tensor",     "model",         "allocator",
+                                 "attachment", "trainer", "checkpoint", "prepared call", "object"};
   fail(ErrorCode::kClosed, "the {} is closed", kNouns.at(static_cast<size_t>(kind)));
 }
 

@@ -17,6 +17,7 @@ enum class ResourceKind : std::uint8_t {
   kAttachment,
   kTrainer,
   kCheckpoint,
+  kPreparedCall,
   kForeign,  ///< An object of another library's interface, which that front tells apart itself.
 };
 

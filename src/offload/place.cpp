@@ -160,7 +160,8 @@ class Placer {
 }  // namespace
 
 void place_on_device(Graph& graph, Precision precision, Cancellation cancellation) {
-  Placer placer(graph.account(), precision, cancellation);
+  Placer placer(graph.account(), precision == Precision::kBfloat16 ? Precision::kTf32 : precision,
+                cancellation);
   placer.visit(graph);
   placer.finish();
 }

@@ -39,11 +39,15 @@ void follow_entry(SessionOptions& options, const std::string& key, const std::st
     options.uses_registered_allocator = value == "1";
   } else if (key == "session.model_external_initializers_file_folder_path") {
     options.load.data_folder = value;
+  } else if (key == "tenon.precision") {
+    require(value == "fp32" || value == "bf16", "tenon.precision must be fp32 or bf16, got {}", quote(value));
+    options.load.precision = value == "bf16" ? Precision::kBfloat16 : Precision::kFloat32;
   } else if (key == "tenon.memory_limit") {
     options.memory_limit = parse_bytes(value);
   } else {
     // TenonOnnxRuntime.verify knows Tenon by this refusal.
-    require(!key.starts_with("tenon."), "Tenon has no config entry {}; it has \"tenon.memory_limit\"",
+    require(!key.starts_with("tenon."),
+            "Tenon has no config entry {}; it has \"tenon.memory_limit\" and \"tenon.precision\"",
             quote(key));
   }
 }

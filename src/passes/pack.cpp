@@ -9,7 +9,7 @@ namespace {
 
 class Packer final : public PackContext {
  public:
-  explicit Packer(const Parallel& parallel) : parallel_(parallel) {}
+  Packer(const Parallel& parallel, Precision precision) : parallel_(parallel), precision_(precision) {}
 
   void visit(Graph& graph) {
     graph.sweep([&](Node& node) {
@@ -44,6 +44,8 @@ class Packer final : public PackContext {
   const AccountRef& account() const override { return graph_->account(); }
   const Parallel& parallel() const override { return parallel_; }
 
+  Precision precision() const override { return precision_; }
+
  private:
   /// A raw weight that other nodes still read. Holding it keeps its address from being used again.
   struct Source {
@@ -52,6 +54,7 @@ class Packer final : public PackContext {
   };
 
   const Parallel& parallel_;
+  const Precision precision_;
   Graph* graph_ = nullptr;
   Node* node_ = nullptr;
   std::map<const Buffer*, Source> sources_;
@@ -59,6 +62,8 @@ class Packer final : public PackContext {
 
 }  // namespace
 
-void pack_weights(Graph& graph, const Parallel& parallel) { Packer(parallel).visit(graph); }
+void pack_weights(Graph& graph, const Parallel& parallel, Precision precision) {
+  Packer(parallel, precision).visit(graph);
+}
 
 }  // namespace tenon::core

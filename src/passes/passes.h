@@ -20,6 +20,6 @@ void fuse(Graph& graph);
 void choose_layouts(Graph& graph);
 
 /// Lets operators pack their constant inputs. Each raw weight is freed as soon as nothing else reads it.
-void pack_weights(Graph& graph, const Parallel& parallel);
+void pack_weights(Graph& graph, const Parallel& parallel, Precision precision = Precision::kFloat32);
 
 }  // namespace tenon::core

@@ -52,6 +52,8 @@ class Model final : public Resource {
   const ModelInfo& info() const { return info_; }
   const AccountRef& account() const { return record().account(); }
 
+  const Program& program() const { return *program_; }
+
   /// The steps in order, with no time in them yet.
   std::vector<StepProfile> new_profile() const;
 

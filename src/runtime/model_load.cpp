@@ -93,7 +93,7 @@ void Model::compile(ByteSource& source, const ExternalData& external, const Load
   } else if (options.optimize) {
     choose_layouts(*graph);
   }
-  if (options.optimize) pack_weights(*graph, parallel);
+  if (options.optimize) pack_weights(*graph, parallel, options.precision);
   program_ = std::make_unique<const Program>(*graph);
 }
 

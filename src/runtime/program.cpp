@@ -1,97 +1,27 @@
 #include "runtime/program.h"
 
 #include <algorithm>
-#include <map>
 
 #include "memory/janitor.h"
-#include "offload/launch.h"
+#include "offload/device_run.h"
 #include "offload/placement.h"
+#include "runtime/frame.h"
 
 namespace tenon::core {
 
-/// The values of one run.
-class Program::Frame {
- public:
-  Frame(const Program& program, std::span<const Value* const> inputs, const AccountRef& account)
-      : program_(program),
-        inputs_(inputs),
-        charge_(account, program.register_count_ * sizeof(Value)),
-        registers_(program.register_count_) {}
-
-  const Value* at(Place place) const {
-    switch (place.kind) {
-      case Place::Kind::kInput: return inputs_[place.index];
-      case Place::Kind::kConstant: return &program_.constants_[place.index];
-      case Place::Kind::kRegister: return &registers_[place.index];
-      case Place::Kind::kAbsent: break;
-    }
-    return nullptr;
-  }
-
-  void execute(const Step& step, RunContext& context) {
-    step_inputs_.clear();
-    step_outputs_.clear();
-    for (const Place input : step.inputs) step_inputs_.push_back(at(input));
-    if (step.placement) bring_inputs(step, *context.device());
-    for (const Place output : step.outputs) {
-      step_outputs_.push_back(output.kind == Place::Kind::kAbsent ? nullptr : &registers_[output.index]);
-    }
-    try {
-      const RunContext::Binding binding{step_inputs_, step_outputs_, step.dying_inputs, step.result_outputs};
-      if (step.placement && step.placement->kernel) {
-        context.execute(*step.op, binding, [&] {
-          Launch launch(context, step.name, step.op_type);
-          step.placement->kernel(launch);
-        });
-      } else {
-        context.execute(*step.op, binding);
-      }
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kInvalidArgument && error.code() != ErrorCode::kUnsupported &&
-          error.code() != ErrorCode::kInternal)
-        throw;
-      rethrow_within(error, describe_node(step.name, step.op_type));
-    }
-  }
-
-  void clear_dead(const Step& step) {
-    for (const int index : step.dead_registers) {
-      registers_[index] = {};
-      if (!twins_.empty()) twins_.erase(&registers_[index]);
-    }
-  }
-
- private:
-  void bring_inputs(const Step& step, DeviceRun& device) {
-    for (size_t index = 0; index < step_inputs_.size(); ++index) {
-      const Value*& input = step_inputs_[index];
-      const Placement::Need need = step.placement->inputs[index];
-      if (input == nullptr || !input->can_be_on_device() || !input->tensor().buffer()) continue;
-      if (need != (input->is_on_device() ? Placement::Need::kHost : Placement::Need::kDevice)) continue;
-      Value& twin = twins_[input];
-      if (!twin.is_tensor())
-        twin = input->is_on_device() ? device.to_host(input->tensor()) : device.to_device(input->tensor());
-      input = &twin;
-    }
-  }
-
-  const Program& program_;
-  std::span<const Value* const> inputs_;
-  Charge charge_;
-  std::vector<Value> registers_;
-  /// Copies of values on the other side of the device, which last as long as they do.
-  std::map<const Value*, Value> twins_;
-  std::vector<const Value*> step_inputs_;
-  std::vector<Value*> step_outputs_;
-};
-
 std::vector<bool> Program::needed_steps(std::span<const int> outputs) const {
   if (std::ranges::equal(outputs, all_outputs_)) return {};
+  std::vector<Place> places;
+  for (const int output : outputs) places.push_back(outputs_[output]);
+  return steps_behind(places);
+}
+
+std::vector<bool> Program::steps_behind(std::span<const Place> places) const {
   std::vector<bool> needed(steps_.size());
   const auto need = [&](Place place) {
     if (place.producer >= 0) needed[place.producer] = true;
   };
-  for (const int output : outputs) need(outputs_[output]);
+  std::ranges::for_each(places, need);
   for (size_t index = steps_.size(); index-- > 0;) {
     if (needed[index]) std::ranges::for_each(steps_[index].inputs, need);
   }

@@ -13,6 +13,8 @@ namespace tenon::core {
 /// A graph as a flat list of steps. It is immutable, and any number of threads may run it at once.
 class Program final : public SubgraphRunner {
  public:
+  class Replay;
+
   /// Takes the operators and constants of a graph that has been lowered, and compiles its subgraphs.
   explicit Program(Graph& graph, bool returns_to_host = false);
 
@@ -57,6 +59,7 @@ class Program final : public SubgraphRunner {
     uint32_t result_outputs = 0;
   };
 
+  std::vector<bool> steps_behind(std::span<const Place> places) const;
   /// Empty if every step is needed.
   std::vector<bool> needed_steps(std::span<const int> outputs) const;
 

@@ -85,6 +85,12 @@ class Tensor {
   Tensor view(const Shape& shape, ElementType type) const;
   Tensor view(const Shape& shape) const { return view(shape, type_); }
 
+  /// Lets go of the buffer and the type.
+  void release() {
+    buffer_ = {};
+    type_ = kUndefined;
+  }
+
   /// Fills with zeros, or with empty strings.
   void clear();
 

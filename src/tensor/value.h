@@ -38,6 +38,13 @@ class Value {
   /// Keys and values are vectors of one length.
   static Value map(const AccountRef& account, Tensor keys, Tensor values);
 
+  /// Makes it nothing, at less cost than assigning that.
+  void reset() {
+    kind_ = ValueKind::kNone;
+    tensor_.release();
+    items_.reset();
+  }
+
   ValueKind kind() const { return kind_; }
   bool is_tensor() const { return kind_ == ValueKind::kTensor; }
 

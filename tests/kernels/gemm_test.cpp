@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/bfloat16.h"
 #include "kernels/fixtures.h"
 
 namespace tenon::kernels {
@@ -80,6 +81,36 @@ TEST_P(Products, HaveTheSameBitsHoweverTheyAreComputed) {
   last_row.rows = 1;
   last_row.a = packed.a.from(rows - 1, 0);
   EXPECT_EQ(result(threads, last_row), std::vector(expected.end() - columns, expected.end()));
+}
+
+double nearest_bfloat16(double x) {
+  int exponent = 0;
+  const double fraction = std::frexp(x, &exponent);
+  return std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
+}
+
+TEST_P(Products, InBfloat16AreThoseOfTheRoundedOperands) {
+  if (!has_bfloat16_products()) GTEST_SKIP() << "these kernels have no bfloat16 products";
+  std::vector<float> panels(packed_size(depth, columns) + 1);
+  std::vector<float> pairs(packed_size(pairs_in(depth), columns) + 1);
+  pack_matrix(threads, plain().b, depth, columns, panels.data());
+  round_panels(threads, panels.data(), depth, columns, pairs.data());
+  Gemm rounded = plain();
+  rounded.packed_b = pairs.data();
+  rounded.is_rounded = true;
+  const std::vector<float> c = result(threads, rounded);
+  EXPECT_EQ(result(one_thread, rounded), c);
+  for (int64_t at = 0; at < rows * columns; ++at) {
+    double sum = 0;
+    double magnitude = 0;
+    for (int64_t k = 0; k < depth; ++k) {
+      const double term =
+          nearest_bfloat16(a[at / columns * depth + k]) * nearest_bfloat16(b[k * columns + at % columns]);
+      sum += term;
+      magnitude += std::abs(term);
+    }
+    ASSERT_NEAR(c[at], sum, 0x1p-22 * magnitude);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Gemm, Products, testing::ValuesIn(kSizes));

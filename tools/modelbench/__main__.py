@@ -10,30 +10,13 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from modelbench import speed, workloads
+from modelbench import alone, speed, workloads
+from modelbench.tables import figure, print_chart, print_head, print_row, speed_up
 from modelbench.workloads import Workload
 
 # For each probe: how often it runs, and for each of its figures a speed-up or, for memory, a ceiling.
 SERVICE = {"callers": (3, [1.3, 1.3]), "load minilm": (5, [2.0]), "load resnet50": (5, [2.0])}
 MEMORY_CEILINGS = [100, 400, 130, 8]
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_head(*names: str) -> None:
-    print()
-    print_row(*names)
-    print("|---|" + "--:|" * (len(names) - 1))
-
-
-def figure(number: float) -> str:
-    return f"{number:.0f}" if number >= 100 else f"{number:#.3g}"
-
-
-def speed_up(ratio: float, target: float) -> str:
-    return f"{ratio:.2f}" + ("" if ratio >= target else " missed")
 
 
 def describe_machine() -> None:
@@ -46,18 +29,29 @@ def compare_models(chosen: list[Workload], thread_counts: list[int], with_openvi
     peers = ["ORT", "OpenVINO"] if with_openvino else ["ORT"]
     print_head("Workload", "Threads", *(f"{name}, ms" for name in ["Tenon", *peers]), "Over ORT", "Target")
     over_openvino: dict[int, list[float]] = {threads: [] for threads in thread_counts}
+    over_ort: dict[str, float] = {}
     for workload in chosen:
         for threads in thread_counts:
             times = speed.measure(workload, threads, with_openvino)
             cells = [figure(times[name]) if name in times else "" for name in ["Tenon", *peers]]
             ratio = speed_up(times["ORT"] / times["Tenon"], workload.target)
             print_row(workload.name, threads, *cells, ratio, f"{workload.target:.3g}")
+            over_ort.setdefault(workload.name, times["ORT"] / times["Tenon"])
             if "OpenVINO" in times:
                 over_openvino[threads].append(times["OpenVINO"] / times["Tenon"])
     for threads, ratios in over_openvino.items():
         if ratios:
             mean = speed_up(statistics.geometric_mean(ratios), 1)
             print(f"\nOver OpenVINO on {threads} thread(s), as a geometric mean: {mean}")
+    if with_openvino:
+        print_chart(f"Speed over ONNX Runtime on {thread_counts[0]} thread(s)", over_ort)
+
+
+def compare_bfloat16(chosen: list[Workload]) -> None:
+    print_head("bf16 on 1 thread", "Tenon, ms", "OpenVINO, ms", "Tenon's error", "OpenVINO's error")
+    for workload in chosen:
+        times, errors = speed.measure_bfloat16(workload)
+        print_row(workload.name, *map(figure, times), *(f"{error:.1e}" for error in errors))
 
 
 def probe(name: str, rounds: int) -> list[tuple[str, float, float]]:
@@ -86,9 +80,8 @@ def compare_services() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m modelbench", description=__doc__)
-    parser.add_argument(
-        "--tables", nargs="+", choices=["main", "others", "service"], default=["main", "others", "service"]
-    )
+    tables = ["main", "others", "bf16", "service", "alone"]
+    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument(
         "--only", nargs="+", default=[""], help="workloads with one of these in their model's name"
     )
@@ -106,6 +99,10 @@ def main() -> None:
         compare_models(chosen(workloads.others()), arguments.threads[-1:], with_openvino=False)
     if "service" in arguments.tables:
         compare_services()
+    if "bf16" in arguments.tables and "avx512_bf16" in Path("/proc/cpuinfo").read_text():
+        compare_bfloat16(chosen(workloads.ROUNDED))
+    if "alone" in arguments.tables:
+        alone.print_tables()
 
 
 if __name__ == "__main__":

@@ -79,10 +79,12 @@ def interface(engine: str) -> CInterface:
 
 
 class Session:
-    def __init__(self, engine: str, model: Path, threads: int) -> None:
+    def __init__(self, engine: str, model: Path, threads: int, precision: str = "") -> None:
         self.api = api = interface(engine)
         options = api.make("CreateSessionOptions")
         api.call("SetIntraOpNumThreads", options, threads)
+        if precision:
+            api.call("AddSessionConfigEntry", options, b"tenon.precision", precision.encode())
         self.handle = api.make("CreateSession", api.env, os.fsencode(model), options)
         self.outputs = [
             ctypes.string_at(
@@ -134,10 +136,10 @@ class SessionCall:
 
 
 class OpenVino:
-    def __init__(self, model: Path, threads: int) -> None:
+    def __init__(self, model: Path, threads: int, precision: str = "f32") -> None:
         import openvino
 
-        settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+        settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": precision}
         self.request = openvino.Core().compile_model(model, "CPU", settings).create_infer_request()
 
     def bind(self, feeds: Feeds) -> Call:

@@ -58,3 +58,16 @@ def measure(workload: Workload, threads: int, with_openvino: bool) -> dict[str, 
     for engine in engines.values():
         engine.close()
     return times
+
+
+def measure_bfloat16(workload: Workload) -> tuple[list[float], list[float]]:
+    """Tenon's and OpenVINO's times, and their RMS distances from ONNX Runtime's fp32, over its RMS."""
+    model, feeds = catalog.model_of(workload.model), workload.feeds()
+    engines = (Session("ORT", model, 1), Session("Tenon", model, 1, "bf16"), OpenVino(model, 1, "bf16"))
+    calls = [engine.bind(feeds) for engine in engines]
+    exact, *rounded = (np.asarray(call.first_floats(), np.float64) for call in calls)
+    errors = [float(np.linalg.norm(each - exact) / np.linalg.norm(exact)) for each in rounded]
+    times = take_turns({"Tenon": calls[1], "OpenVINO": calls[2]}, 1)
+    for engine in engines:
+        engine.close()
+    return list(times.values()), errors

@@ -49,6 +49,7 @@ MAIN = [
     stored("Whisper-tiny encoder", "whisper_encoder", 0, 1.2),
     stored("Silero VAD", "silero_vad", 0, 1.2, on_openvino=False),
 ]
+ROUNDED = [each for each in MAIN if each.model in ("minilm", "resnet50", "vit", "distilgpt2")]
 
 
 def others() -> list[Workload]:

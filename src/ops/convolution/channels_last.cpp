@@ -11,6 +11,7 @@
 #include "ops/convolution/window.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
+#include "ops/linalg/rounded_panels.h"
 
 namespace tenon::core {
 namespace {
@@ -58,17 +59,24 @@ class ChannelsLastConv final : public Operator {
     const Tensor* const given = context.constant(kWeights);
     if (given == nullptr) return;
     const kernels::Filters filters = filters_for(*given);
-    packed_ =
-        pack_with(context, text("filters {}", static_cast<int>(filters.method)), filters.packed_floats(),
-                  [&](Workspace& workspace, const float* weights, float* target) {
-                    filters.pack(context.parallel(), workspace, filters.as_stored(weights), target);
-                  });
+    // Winograd's method saves more than rounding would, and magnifies its errors.
+    is_rounded_ = filters.method == kernels::Filters::Method::kProduct && rounds_weights(context);
+    packed_ = context.pack(
+        kWeights, text("filters {}", static_cast<int>(filters.method)), [&](const Tensor& weights) {
+          Tensor packed = context.allocate(kFloat32, {filters.packed_floats()});
+          Workspace workspace(context.account());
+          filters.pack(context.parallel(), workspace, filters.as_stored(weights.data<float>()),
+                       packed.data<float>());
+          return is_rounded_ ? rounded_panels(context, packed, filters.taps * filters.inputs, filters.outputs)
+                             : packed;
+        });
   }
 
   void run(RunContext& context) const override {
     const Tensor& weights = context.input(kWeights);
     kernels::Filters filters = filters_for(weights);
     filters.packed = packed_.data<float>();
+    filters.is_rounded = is_rounded_;
     if (filters.packed == nullptr) {
       float* const packed = context.scratch<float>(filters.packed_floats()).data();
       filters.pack(context.parallel(), context.workspace(), filters.as_stored(weights.data<float>()), packed);
@@ -97,10 +105,13 @@ class ChannelsLastConv final : public Operator {
     const Tensor* const given = context.constant(kWeights);
     if (given == nullptr) return;
     const kernels::BackwardFilters filters = backward_filters(*given);
-    packed_ = pack_with(context, text("backward filters {}", filters.layout()), filters.packed_floats(),
-                        [&](Workspace& workspace, const float* weights, float* target) {
-                          filters.pack(context.parallel(), workspace, weights, target);
-                        });
+    packed_ =
+        context.pack(kWeights, text("backward filters {}", filters.layout()), [&](const Tensor& weights) {
+          Tensor packed = context.allocate(kFloat32, {filters.packed_floats()});
+          Workspace workspace(context.account());
+          filters.pack(context.parallel(), workspace, weights.data<float>(), packed.data<float>());
+          return packed;
+        });
   }
 
   void run_gradient(RunContext& context) const override {
@@ -158,20 +169,11 @@ class ChannelsLastConv final : public Operator {
     return {filters_for(weights), down, across};
   }
 
-  static Tensor pack_with(PackContext& context, std::string_view layout, int64_t floats,
-                          FunctionRef<void(Workspace&, const float*, float*)> pack) {
-    return context.pack(kWeights, layout, [&](const Tensor& weights) {
-      Tensor packed = context.allocate(kFloat32, {floats});
-      Workspace workspace(context.account());
-      pack(workspace, weights.data<float>(), packed.data<float>());
-      return packed;
-    });
-  }
-
   Window window_;
   int64_t groups_;
   kernels::Unary activation_;
   Tensor packed_;
+  bool is_rounded_ = false;
 };
 
 class ChannelsLastMaxPool final : public Operator {

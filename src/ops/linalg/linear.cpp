@@ -5,6 +5,7 @@
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
 #include "ops/linalg/matmul.h"
+#include "ops/linalg/rounded_panels.h"
 
 namespace tenon::core {
 namespace {
@@ -38,6 +39,7 @@ void Linear::infer(ShapeContext& context) const {
 void Linear::pack(PackContext& context) {
   const Tensor* const given = context.constant(kWeights);
   if (given == nullptr || given->rank() != 2 || given->type() != kFloat32) return;
+  is_rounded_ = rounds_weights(context);
   packed =
       context.pack(kWeights, is_transposed_ ? "transposed panels" : "panels", [&](const Tensor& weights) {
         const int64_t depth = weights.dim(is_transposed_ ? 1 : 0);
@@ -45,7 +47,7 @@ void Linear::pack(PackContext& context) {
         Tensor panels = context.allocate(kFloat32, {kernels::packed_size(depth, columns)});
         kernels::pack_matrix(context.parallel(), weights_view(weights, is_transposed_), depth, columns,
                              panels.data<float>());
-        return panels;
+        return is_rounded_ ? rounded_panels(context, panels, depth, columns) : panels;
       });
 }
 
@@ -60,7 +62,8 @@ void Linear::multiply(RunContext& context, const kernels::Epilogue& epilogue, Te
                  .packed_b = packed.data<float>(),
                  .c = y.data<float>(),
                  .c_stride = y.dim(-1),
-                 .epilogue = epilogue});
+                 .epilogue = epilogue,
+                 .is_rounded = is_rounded_});
 }
 
 void Linear::run(RunContext& context) const {

@@ -37,6 +37,7 @@ class Linear : public Operator {
 
   bool is_transposed_;  // whether W is stored as [outputs, inputs]
   kernels::Unary activation_;
+  bool is_rounded_ = false;
 };
 
 }  // namespace tenon::core

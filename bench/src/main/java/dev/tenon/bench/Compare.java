@@ -23,7 +23,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * one engine's idle threads can't slow the other, and turns alternate, so drift falls on both.
  */
 public final class Compare {
-  private static final String USAGE = "usage: Compare [--rounds N] [--seconds S]";
+  private static final String USAGE = "usage: Compare [--rounds N] [--seconds S] [--only NAME]";
   private static final List<String> SIZES = List.of("1x16", "1x128", "32x128");
   private static final List<Integer> THREADS = List.of(1, 2);
   private static final int ITERATIONS = 5;
@@ -33,15 +33,17 @@ public final class Compare {
   private record Case(
       String name,
       int threads,
+      double target,
       Function<Boolean, ChainedOptionsBuilder> turn,
       List<Double> tenon,
       List<Double> ort) {
-    Case(String name, int threads, Function<Boolean, ChainedOptionsBuilder> turn) {
-      this(name, threads, turn, new ArrayList<>(), new ArrayList<>());
+    Case(String name, int threads, double target, Function<Boolean, ChainedOptionsBuilder> turn) {
+      this(name, threads, target, turn, new ArrayList<>(), new ArrayList<>());
     }
   }
 
   private int rounds = 3;
+  private String only = "";
 
   /** The measured time of one turn. */
   private double seconds = 2.5;
@@ -64,6 +66,7 @@ public final class Compare {
         switch (arguments[i]) {
           case "--rounds" -> rounds = Integer.parseInt(arguments[i + 1]);
           case "--seconds" -> seconds = Double.parseDouble(arguments[i + 1]);
+          case "--only" -> only = arguments[i + 1];
           default -> {
             return false;
           }
@@ -94,7 +97,7 @@ public final class Compare {
     return engines;
   }
 
-  private static float largestDifference(float[] a, float[] b) {
+  static float largestDifference(float[] a, float[] b) {
     float largest = a.length == b.length ? 0 : Float.NaN;
     for (int i = 0; i < Math.min(a.length, b.length); i++) {
       largest = Math.max(largest, Math.abs(a[i] - b[i]));
@@ -106,17 +109,37 @@ public final class Compare {
     List<Case> cases = new ArrayList<>();
     for (int threads : THREADS) {
       for (String size : SIZES) {
-        cases.add(new Case("MiniLM " + size, threads, isTenon -> miniLm(isTenon, size, threads)));
+        cases.add(
+            new Case(
+                "MiniLM " + size + ", ms",
+                threads,
+                1,
+                isTenon -> timed(MiniLmBenchmark.class, isTenon, threads).param("size", size)));
       }
+      cases.add(
+          new Case(
+              "LightGBM, 500 trees, 1 row, µs",
+              threads,
+              2,
+              isTenon -> timed(RowBenchmark.class, isTenon, threads).param("model", "lightgbm")));
+      cases.add(
+          new Case(
+              "20 features, 1 row, µs",
+              threads,
+              4,
+              isTenon -> timed(RowBenchmark.class, isTenon, threads).param("model", "mlp")));
     }
     for (String model : List.of("fp32", "int8")) {
-      String name = "LangChain4j " + model + ", " + LangChain4jBenchmark.SENTENCES + " sentences";
+      String name =
+          "LangChain4j " + model + ", " + LangChain4jBenchmark.SENTENCES + " sentences, ms";
       cases.add(
           new Case(
               name,
               Runtime.getRuntime().availableProcessors(),
+              1,
               isTenon -> langChain4j(isTenon, model)));
     }
+    cases.removeIf(row -> !row.name.contains(only));
     for (int round = 1; round <= rounds; round++) {
       for (Case next : cases) {
         System.err.printf(
@@ -129,12 +152,11 @@ public final class Compare {
     return cases;
   }
 
-  private ChainedOptionsBuilder miniLm(boolean isTenon, String size, int threads) {
+  private ChainedOptionsBuilder timed(Class<?> benchmark, boolean isTenon, int threads) {
     TimeValue iteration = TimeValue.microseconds((long) (seconds * 1e6 / ITERATIONS));
     return new OptionsBuilder()
-        .include(MiniLmBenchmark.class.getName())
+        .include(benchmark.getName())
         .param("engine", isTenon ? TenonEncoder.NAME : OrtEncoder.NAME)
-        .param("size", size)
         .param("threads", Integer.toString(threads))
         .warmupIterations(2)
         .warmupTime(iteration)
@@ -175,19 +197,20 @@ public final class Compare {
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("java.version"),
         rounds);
-    System.out.println("| Workload | Threads | Tenon, ms | ONNX Runtime, ms | Speed-up |");
-    System.out.println("|---|--:|--:|--:|--:|");
+    System.out.println("| Workload | Threads | Tenon | ORT | Over ORT | Target |");
+    System.out.println("|---|--:|--:|--:|--:|--:|");
     for (Case row : cases) {
       double ratio = median(row.ort) / median(row.tenon);
       System.out.printf(
           Locale.ROOT,
-          "| %s | %d | %s | %s | %.2fx%s |%n",
+          "| %s | %d | %s | %s | %.2f%s | %.0f |%n",
           row.name,
           row.threads,
           summary(row.tenon),
           summary(row.ort),
           ratio,
-          ratio < 1 ? " MISSED" : "");
+          ratio < row.target ? " missed" : "",
+          row.target);
     }
   }
 

@@ -45,7 +45,7 @@ public final class LoadOptions {
     return new LoadOptions(name, dataFolder, enabled, precision);
   }
 
-  /** Lets a GPU trade accuracy for speed. The default is {@link Precision#FLOAT32}. */
+  /** Trades accuracy for speed. The default is {@link Precision#FLOAT32}. */
   public LoadOptions withPrecision(Precision allowed) {
     return new LoadOptions(name, dataFolder, optimize, requireNonNull(allowed));
   }

@@ -147,6 +147,23 @@ public final class Model extends Resource {
     return result;
   }
 
+  /** As {@link #prepare(Scope, Map, String...)}, for one row. */
+  public PreparedCall prepare(Scope scope, String... outputs) {
+    return prepare(scope, Map.of(), outputs);
+  }
+
+  /**
+   * Prepares calls from arrays into arrays, which cost far less than {@link #run} for a small
+   * model.
+   *
+   * @param scope the owner, which pays for its working space
+   * @param shapes of inputs, by name. For the others, a size that the model leaves open is 1.
+   * @param outputs the names of the outputs wanted, or none for all of them
+   */
+  public PreparedCall prepare(Scope scope, Map<String, long[]> shapes, String... outputs) {
+    return PreparedCall.make(this, scope, shapes, List.of(outputs));
+  }
+
   /** Returns the bytes that the weights and the working space take now. */
   public long liveBytes() {
     return call(() -> Native.liveBytes(handle));

@@ -1,16 +1,18 @@
 package dev.tenon;
 
 /**
- * How far a GPU may round the float32 operands of matrix products and convolutions. Sums and
- * tensors stay float32, and the CPU never rounds.
+ * How far the float32 operands of matrix products and convolutions may be rounded. Sums and tensors
+ * stay float32.
  */
 public enum Precision {
   /** Not at all. */
   FLOAT32(0),
-  /** To 11 significant bits. */
+  /** On a GPU, to 11 significant bits. */
   TF32(1),
   /** The same, and to magnitudes up to 65,504. */
-  FLOAT16(2);
+  FLOAT16(2),
+  /** To 8 significant bits, on a CPU with AVX-512 BF16. A GPU takes it as {@link #TF32}. */
+  BFLOAT16(3);
 
   /** As in tenon::Precision. */
   final int number;

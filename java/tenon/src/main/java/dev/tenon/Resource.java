@@ -10,7 +10,7 @@ import java.util.function.Supplier;
  * #close}. While it is reachable, so is its scope.
  */
 public abstract sealed class Resource implements AutoCloseable
-    permits Scope, Slot, Tensor, Model, Allocator, Trainer, Checkpoint {
+    permits Scope, Slot, Tensor, Model, Allocator, Trainer, Checkpoint, PreparedCall {
   final long handle;
 
   /** Strong, so that a scope isn't reclaimed while anything in it can still be used. */
@@ -87,7 +87,8 @@ public abstract sealed class Resource implements AutoCloseable
         others);
   }
 
-  private ClosedException explain(ClosedException fromEngine, @Nullable Resource[] others) {
+  /** Returns an exception that says which of these is closed, and why. */
+  final ClosedException explain(ClosedException fromEngine, @Nullable Resource... others) {
     if (firstClosed() != null) {
       return closedException();
     }

@@ -120,6 +120,17 @@ public final class Native {
 
   public static native void trim(long model);
 
+  /**
+   * The packet has the shapes and the outputs' names. Returns the handle, each input's letter and
+   * length, and each output's letter.
+   */
+  public static native long[] prepare(long model, long scope, byte[] packet);
+
+  public static native int runPrepared(
+      long call, Object input, char descriptor, Object output, int room);
+
+  public static native long[] runPreparedMany(long call, Object[] inputs, Object[] outputs);
+
   /** The packet has the domain, the operator and its attributes. An input of 0 is absent. */
   public static native long[] callOperator(
       long scope, byte[] packet, long[] inputs, int outputCount);

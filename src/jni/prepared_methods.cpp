@@ -1,0 +1,86 @@
+#include "jni/packet.h"
+#include "runtime/prepared_call.h"
+
+namespace tenon::jni {
+namespace {
+
+using core::pin;
+using core::PreparedCall;
+using core::Tensor;
+
+/// The JVM's letter for the array that holds elements of this type, as dev.tenon.PreparedCall checks it.
+jchar descriptor_for(ElementType type) {
+  if (type == ElementType::kBool) return 'Z';
+  if (type == ElementType::kFloat32) return 'F';
+  if (type == ElementType::kFloat64) return 'D';
+  const size_t size = element_size(type);
+  return size == 1 ? 'B' : size == 2 ? 'S' : size == 4 ? 'I' : 'J';
+}
+
+jlongArray prepare(JNIEnv* env, jlong model, jlong scope, jbyteArray packet) {
+  PacketReader in(env, packet);
+  std::map<std::string, core::Shape> shapes;
+  for (auto left = in.number<int64_t>(); left > 0; --left) {
+    const std::string name(in.string());
+    shapes[name] = core::Shape(in.list([&] { return in.number<int64_t>(); }));
+  }
+  const auto call =
+      PreparedCall::make(*pin<core::Scope>(from_java(scope)), *pin<core::Model>(from_java(model)), shapes,
+                         in.list([&] { return in.string(); }));
+  std::vector<int64_t> fields{to_java(call)};
+  for (const Tensor& form : call->input_forms())
+    fields.insert(fields.end(), {descriptor_for(form.type()), form.size()});
+  for (const ElementType type : call->output_types()) fields.push_back(descriptor_for(type));
+  return new_longs(env, fields);
+}
+
+jint write_output(JNIEnv* env, const Tensor& output, jobject array, jint room) {
+  core::require(output.size() <= room, "an output is {}, but its array has room for {} elements", output,
+                room);
+  PrimitiveArray(env, array, descriptor_for(output.type())).set(0, {output.bytes(), output.byte_size()});
+  return static_cast<jint>(output.size());
+}
+
+jint run_one(JNIEnv* env, jlong call, jobject input, jchar descriptor, jobject output, jint room) {
+  jint count = 0;
+  pin<PreparedCall>(from_java(call))
+      ->run([&](size_t, std::span<std::byte> bytes) { PrimitiveArray(env, input, descriptor).get(0, bytes); },
+            [&](size_t, const Tensor& result) { count = write_output(env, result, output, room); });
+  return count;
+}
+
+jlongArray run_many(JNIEnv* env, jlong handle, jobjectArray inputs, jobjectArray outputs) {
+  const auto call = pin<PreparedCall>(from_java(handle));
+  const std::vector<Tensor> forms = call->input_forms();
+  std::vector<int64_t> counts(call->output_types().size());
+  const auto with_array = [&](jobjectArray arrays, size_t index, const auto& use) {
+    jobject array = env->GetObjectArrayElement(arrays, static_cast<jsize>(index));
+    check(env);
+    use(static_cast<jarray>(array));
+    env->DeleteLocalRef(array);
+  };
+  call->run(
+      [&](size_t index, std::span<std::byte> bytes) {
+        with_array(inputs, index, [&](jarray array) {
+          PrimitiveArray(env, array, descriptor_for(forms[index].type())).get(0, bytes);
+        });
+      },
+      [&](size_t index, const Tensor& result) {
+        with_array(outputs, index, [&](jarray array) {
+          counts[index] = write_output(env, result, array, env->GetArrayLength(array));
+        });
+      });
+  return new_longs(env, counts);
+}
+
+}  // namespace
+
+Methods prepared_methods() {
+  return {
+      method<prepare>("prepare", "(JJ[B)[J"),
+      method<run_one>("runPrepared", "(JLjava/lang/Object;CLjava/lang/Object;I)I"),
+      method<run_many>("runPreparedMany", "(J[Ljava/lang/Object;[Ljava/lang/Object;)[J"),
+  };
+}
+
+}  // namespace tenon::jni

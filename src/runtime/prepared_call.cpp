@@ -1,0 +1,94 @@
+#include "runtime/prepared_call.h"
+
+#include "base/float_mode.h"
+#include "graph/port.h"
+#include "runtime/environment.h"
+
+namespace tenon::core {
+namespace {
+
+void require_numbers(const Port& port, bool may_be_zipped) {
+  const bool is_zipped = may_be_zipped && port.kind == ValueKind::kSequence && port.key_type != kUndefined;
+  require((port.kind == ValueKind::kTensor || is_zipped) && port.type != kString && port.type != kUndefined,
+          "a prepared call takes and gives only numbers, but {} is {}", quote(port.name), port);
+}
+
+Shape shape_for(const Port& port, const std::map<std::string, Shape>& given) {
+  if (const auto found = given.find(port.name); found != given.end()) return found->second;
+  require(port.shape.has_value(), "the model doesn't declare the shape of input {}, so it must be given",
+          quote(port.name));
+  Shape shape;
+  for (const Dimension& dimension : *port.shape) shape.push_back(dimension.size < 0 ? 1 : dimension.size);
+  return shape;
+}
+
+}  // namespace
+
+PreparedCall::Warm::Warm(PreparedCall& call, const Model& model)
+    : workspace(call.record().account()),
+      parallel(Environment::of(call).pool(), Cancellation(call.is_closed_), Parallel::Counts::kDuringLoops),
+      context(workspace, parallel, nullptr),
+      replay(model.program(), call.input_pointers_, call.outputs_, workspace.account()) {}
+
+PreparedCall::PreparedCall(Scope& scope, const Model& model)
+    : Resource(kKind, scope.tree(), scope.account(), sizeof(PreparedCall)), model_(model.handle()) {}
+
+Pin<PreparedCall> PreparedCall::make(Scope& scope, const Model& model,
+                                     const std::map<std::string, Shape>& shapes,
+                                     std::span<const std::string_view> outputs) {
+  scope.require_same_environment(model, model.account()->title());
+  if (model.account()->accelerator() != nullptr)
+    fail(ErrorCode::kUnsupported, "a prepared call needs a model on the CPU");
+  const ModelInfo& info = model.info();
+  for (const auto& given : shapes) find_port(info.inputs, given.first, 0, "input");
+  std::unique_ptr<PreparedCall> call(new PreparedCall(scope, model));
+  for (const Port& port : info.inputs) {
+    require_numbers(port, /*may_be_zipped=*/false);
+    require_fits(port, call->inputs_.emplace_back(
+                           Tensor::allocate(scope.account(), port.type, shape_for(port, shapes))));
+  }
+  for (const Value& input : call->inputs_) call->input_pointers_.push_back(&input);
+  for (const std::string_view name : outputs)
+    call->outputs_.push_back(find_port(info.outputs, name, 0, "output"));
+  if (outputs.empty())
+    call->outputs_.assign(model.program().all_outputs().begin(), model.program().all_outputs().end());
+  for (const int output : call->outputs_) {
+    require_numbers(info.outputs[output], /*may_be_zipped=*/true);
+    call->output_types_.push_back(info.outputs[output].type);
+  }
+  return scope.adopt(std::move(call));
+}
+
+std::vector<Tensor> PreparedCall::input_forms() const {
+  std::vector<Tensor> forms;
+  for (const Value& input : inputs_)
+    forms.push_back(Tensor::placeholder(input.type(), input.tensor().shape()));
+  return forms;
+}
+
+void PreparedCall::run(FunctionRef<void(size_t, std::span<std::byte>)> fill,
+                       FunctionRef<void(size_t, const Tensor&)> use) {
+  const Pin<Model> model = pin<Model>(model_);
+  const std::scoped_lock lock(mutex_);
+  const StandardFloatMode float_mode;
+  for (size_t index = 0; index < inputs_.size(); ++index) {
+    Tensor& input = inputs_[index].tensor();
+    fill(index, {input.bytes(), input.byte_size()});
+    input.canonicalize();
+  }
+  try {
+    if (!warm_) warm_.emplace(*this, *model);
+    warm_->replay.run(warm_->context, [&](size_t index, const Value& output) {
+      require(output.type() == output_types_[index], "the model declares {} for an output that is {}",
+              output_types_[index], output);
+      use(index, output.tensor());
+    });
+    warm_->workspace.release_text();
+  } catch (...) {
+    warm_.reset();
+    if (is_closed_) fail_closed(kKind);
+    throw;
+  }
+}
+
+}  // namespace tenon::core

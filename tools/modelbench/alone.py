@@ -1,0 +1,119 @@
+"""What needs no peer: the share of the machine's peak, growth with size, and how true the count is."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper
+
+import test_models
+from modelbench.engines import ROOT
+from modelbench.tables import figure, print_head, print_row
+from modelgen import catalog
+
+MIB = 1 << 20
+# The products of MiniLM's 6 layers, 384 wide and 1,536 inside, on 32 x 128 tokens.
+MINILM_GFLOP = 2 * 6 * 32 * 128 * (4 * 384 * 384 + 2 * 384 * 1536 + 2 * 128 * 384) / 1e9
+COMPILER_FLAGS = {"avx512": "avx512f", "avx2": "fma"}
+
+
+def bench(model: Path, *options: str, **settings: str) -> dict[str, Any]:
+    """What `tenon bench` reports, and under "resident" its peak resident bytes."""
+    command = ["time", "--format=%M", os.environ["TENON_CLI"], "bench", os.fspath(model), "--json", *options]
+    result = subprocess.run(command, check=True, capture_output=True, env=os.environ | settings)
+    return dict(json.loads(result.stdout), resident=1024 * int(result.stderr.split()[-1]))
+
+
+def share_of_peak(folder: Path) -> None:
+    print_head("MiniLM 32x128, 1 thread", "GFLOP/s", "The core's peak", "Share")
+    for isa, flag in COMPILER_FLAGS.items():
+        if not re.search(rf"\b{flag}\b", Path("/proc/cpuinfo").read_text()):
+            continue
+        subprocess.run(
+            ["g++", "-O2", f"-m{flag}", ROOT / "bench/peak.cpp", "-o", folder / "peak"], check=True
+        )
+        peak = float(subprocess.run(folder / "peak", check=True, capture_output=True).stdout)
+        options = ["--shape=32x128", "--threads=1", "--warmup=1", "--runs=5"]
+        speed = (
+            1000
+            * MINILM_GFLOP
+            / bench(catalog.model_of("minilm"), *options, TENON_ISA=isa)["latency_ms"]["p50"]
+        )
+        print_row(isa, figure(speed), figure(peak), f"{speed / peak:.0%}")
+
+
+def chain(nodes: int) -> onnx.ModelProto:
+    steps = [
+        test_models.node("Add", f"v{i} w{i}", f"v{i + 1}")
+        if i % 2
+        else test_models.node("Tanh", f"v{i}", f"v{i + 1}")
+        for i in range(nodes)
+    ]
+    weights = {f"w{i}": np.full(8, i) for i in range(1, nodes, 2)}
+    return test_models.model(
+        steps, [test_models.port("v0", [1, 8])], [test_models.port(f"v{nodes}", [1, 8])], **weights
+    )
+
+
+def forest(nodes: int) -> onnx.ModelProto:
+    """Full trees of 31 forks and 32 leaves."""
+    tree, node = np.divmod(np.arange(nodes // 63 * 63), 63)
+    is_fork = node < 31
+    ensemble = helper.make_node(
+        "TreeEnsembleRegressor",
+        ["x"],
+        ["y"],
+        domain=test_models.ML,
+        n_targets=1,
+        nodes_treeids=tree.tolist(),
+        nodes_nodeids=node.tolist(),
+        nodes_featureids=(node % 8).tolist(),
+        nodes_modes=np.where(is_fork, "BRANCH_LEQ", "LEAF").tolist(),
+        nodes_values=np.random.default_rng(0).random(node.size).tolist(),
+        nodes_truenodeids=(is_fork * (2 * node + 1)).tolist(),
+        nodes_falsenodeids=(is_fork * (2 * node + 2)).tolist(),
+        target_treeids=tree[~is_fork].tolist(),
+        target_nodeids=node[~is_fork].tolist(),
+        target_ids=(0 * node[~is_fork]).tolist(),
+        target_weights=(node[~is_fork] / 64).tolist(),
+    )
+    return test_models.with_ml(
+        test_models.model([ensemble], [test_models.port("x", [1, 8])], [test_models.port("y", [1, 1])])
+    )
+
+
+def growth(folder: Path) -> None:
+    print_head("Size", "Load, ms", "Held, MiB", "Peak while loading, MiB")
+    for make, noun, usual in ((chain, "nodes", 10_000), (forest, "tree nodes", 300_000)):
+        for size in (usual, 10 * usual):
+            onnx.save(make(size), folder / "model.onnx")
+            report = min(
+                (bench(folder / "model.onnx", "--runs=1") for _ in range(3)), key=lambda each: each["load_ms"]
+            )
+            held, peak = (report["memory"][key] / MIB for key in ("loaded_bytes", "load_peak_bytes"))
+            print_row(f"{size:,} {noun}", figure(report["load_ms"]), figure(held), figure(peak))
+
+
+def count_against_resident(folder: Path) -> None:
+    onnx.save(chain(2), folder / "model.onnx")
+    empty = bench(folder / "model.onnx", "--runs=1")["resident"]
+    print_head("Peak of MiniLM, MiB", "Counted", "Resident", "Difference", "Target")
+    for shape in ("1x128", "32x512"):
+        report = bench(catalog.model_of("minilm"), f"--shape={shape}", "--warmup=1", "--runs=1")
+        counted, resident = report["memory"]["peak_bytes"] / MIB, (report["resident"] - empty) / MIB
+        gap = abs(counted / resident - 1)
+        print_row(
+            shape, figure(counted), figure(resident), f"{gap:.1%}" + ("" if gap <= 0.1 else " missed"), "10%"
+        )
+
+
+def print_tables() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for table in (count_against_resident, growth, share_of_peak):
+            table(Path(folder))
