@@ -17,6 +17,8 @@ set(options
   # The compiler must not fuse a multiply and an add in one loop and not in its tail.
   -ffp-contract=off
   -fno-math-errno
+  # For a project that includes Tenon and names no build type.
+  $<$<CONFIG:>:-O2>
   -ffunction-sections -fdata-sections)
 if(TENON_WERROR)
   list(APPEND options -Werror)
@@ -42,7 +44,5 @@ function(tenon_link_for_jvm target)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
   target_link_options(${target} PRIVATE
     -static-libstdc++ -static-libgcc
-    LINKER:--version-script=${exports} LINKER:--no-undefined
-    # Tenon's threads may outlive the class loader that loaded it, so the code must stay mapped.
-    LINKER:-z,nodelete)
+    LINKER:--version-script=${exports} LINKER:--no-undefined)
 endfunction()

@@ -13,6 +13,9 @@
     <module>testing</module>
     <module>tenon</module>
     <module>onnxruntime</module>
+    <module>djl</module>
+    <module>spark</module>
+    <module>soak</module>
     <module>../examples/java</module>
     <module>../bench</module>
   </modules>
@@ -23,7 +26,10 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <onnxruntime.version>1.29.0</onnxruntime.version>
     <langchain4j.version>1.19.0-beta29</langchain4j.version>
-    <tenon.excluded.tags>full,models</tenon.excluded.tags>
+    <!-- A release adds the libraries of other platforms from here, in a folder for each artifact. -->
+    <tenon.other.platforms>${project.build.directory}/none</tenon.other.platforms>
+    <djl.version>0.36.0</djl.version>
+    <tenon.excluded.tags>slow,full,models,bench</tenon.excluded.tags>
   </properties>
 
   <dependencyManagement>
@@ -101,6 +107,10 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
@@ -171,8 +181,47 @@
         </property>
       </activation>
       <properties>
-        <tenon.excluded.tags>models</tenon.excluded.tags>
+        <tenon.excluded.tags>models,bench</tenon.excluded.tags>
       </properties>
+    </profile>
+    <profile>
+      <id>publish</id>
+      <build>
+        <!-- A folder of its own, so that no library of another build gets in. -->
+        <directory>${project.basedir}/target/publish</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <configuration>
+              <excludeResources>true</excludeResources>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <id>lint</id>

@@ -14,5 +14,8 @@ PYTHONPATH=$PYTHONPATH:$TENON_OPENVINO python -m modelbench
 step "Training"
 "$TENON_CACHE/exporters/bin/python" -m trainpeers
 
+step "Spark"
+maven --quiet --projects :tenon-spark --also-make -Dtenon.excluded.tags= -Dgroups=bench verify
+
 step "Java"
 java -Dtenon.drop.in="$PWD/build/release/lib/libonnxruntime.so.1" -cp 'bench/target/classes:bench/target/lib/*' dev.tenon.bench.Compare "$@"

@@ -2,6 +2,7 @@
 # Checks that the libraries for a JVM can't clash with others: they need only glibc, and export only their API.
 . "$(dirname "$0")/common.sh"
 
+folder=${1:-build/release/lib}
 status=0
 
 # check LIBRARY PATTERN_OF_EXPORTS
@@ -19,6 +20,6 @@ check() {
   fi
 }
 
-check build/release/lib/libtenon_jni.so 'JNI_OnLoad'
-check build/release/lib/libonnxruntime.so.1 'OrtGetApiBase|OrtSessionOptionsAppendExecutionProvider_\w+'
+check "$folder"/libtenon_jni.so 'JNI_On(Load|Unload)'
+check "$folder"/libonnxruntime.so.1 'OrtGetApiBase|OrtSessionOptionsAppendExecutionProvider_\w+'
 exit $status

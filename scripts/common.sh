@@ -20,6 +20,17 @@ package_java() {
   maven --quiet --projects "$1" --also-make -Dmaven.test.skip "${@:2}" package
 }
 
+# publish_java FOLDER [MAVEN OPTION...]: a Maven repository in FOLDER/maven, and the jars alone in FOLDER/java.
+publish_java() {
+  local artifact
+  rm -rf "$1/maven" java/*/target/publish
+  maven --quiet -Ppublish --projects :tenon-onnxruntime,:tenon-djl,:tenon-spark --also-make -Dmaven.test.skip \
+    -Dmaven.install.skip -DaltDeploymentRepository="folder::file:$1/maven" "${@:2}" deploy
+  for artifact in tenon tenon-{onnxruntime,djl,spark}; do
+    install -D --mode=644 "$1/maven/dev/tenon/$artifact"/*/"$artifact"-*[0-9].jar "$1/java/$artifact.jar"
+  done
+}
+
 generate_test_data() {
   python tools/test_models.py "$TENON_TEST_MODELS"
   python -m casegen

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs whatever is missing of the named parts: toolchain, python, exporters, ort-training, openvino, model, emulators, cuda.
+# Installs whatever is missing of the named parts, which are the cases below.
 . "$(dirname "$0")/common.sh"
 
 MODEL_URL=https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9
@@ -32,6 +32,16 @@ install_packages() {
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+}
+
+# install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+  if ! command -v micromamba >/dev/null; then
+    echo "Install micromamba, or put the equivalents of these in $1: ${*:2}" >&2
+    exit 1
+  fi
+  step "Installing ${*:2} in $1"
+  micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
 }
 
 # download FILE SHA256
@@ -97,19 +107,24 @@ for part; do
       download onnx/model.onnx 759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e
       download tokenizer.json da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0
       ;;
+    fuzzer)
+      install_packages clang-19 libclang-rt-19-dev llvm-19
+      ;;
     emulators)
       is_installed libpcre2-dev:arm64 || as_root dpkg --add-architecture arm64
       install_packages g++-aarch64-linux-gnu qemu-user libpcre2-dev:arm64 libutf8proc-dev:arm64
       ;;
     cuda)
-      [[ -x $TENON_CUDA_TOOLKIT/bin/nvcc ]] && continue
-      if ! command -v micromamba >/dev/null; then
-        echo "Install micromamba, or set TENON_CUDA_TOOLKIT to a CUDA 13 toolkit that has cuDNN 9." >&2
-        exit 1
-      fi
-      step "Installing the CUDA toolkit in $TENON_CUDA_TOOLKIT"
-      micromamba create --yes --quiet --prefix "$TENON_CUDA_TOOLKIT" --override-channels --channel conda-forge \
+      [[ -x $TENON_CUDA_TOOLKIT/bin/nvcc ]] || install_from_conda "$TENON_CUDA_TOOLKIT" \
         cuda-version=13.0 cuda-nvcc cuda-cudart-dev cuda-cudart-static libcublas-dev libcudnn-dev=9
+      ;;
+    compilers)
+      install_packages patchelf
+      [[ -d $TENON_CACHE/compilers/bin ]] ||
+        install_from_conda "$TENON_CACHE/compilers" {gxx_impl_linux-{64,aarch64}=14,sysroot_linux-{64,aarch64}=2.28}
+      ;;
+    newer-jdk)
+      [[ -x $TENON_NEWER_JDK/bin/java ]] || install_from_conda "$TENON_NEWER_JDK" openjdk=25
       ;;
     *)
       echo "setup.sh: no part is called \"$part\"" >&2

@@ -8,6 +8,10 @@ scripts/test.sh -Dtenon.full=true
 step "CUDA back end"
 check_cuda -Dtenon.full=true
 
+step "Projects that build Tenon from its repository"
+make dist
+pytest --quiet tests/packaging
+
 step "Differential cases with seed ${SEED:=1}"
 python -m casegen --out build/cases-long --seed "$SEED" --scale 8
 for isa in baseline avx2 avx512; do

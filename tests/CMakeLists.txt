@@ -12,6 +12,7 @@ add_compile_options(-O0)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(device)
+add_subdirectory(fuzz)
 set(with_test_device TENON_CUDA_LIBRARY=$<TARGET_FILE:tenon_test_device>)
 
 # Adds the test <name>.<isa> for each instruction set. One that this CPU lacks shows as skipped.
@@ -54,6 +55,8 @@ foreach(folder ${folders})
   endif()
   if(folder STREQUAL "device")
     target_link_libraries(${program} PRIVATE tenon_test_device_code)
+  elseif(folder STREQUAL "fuzz")
+    target_link_libraries(${program} PRIVATE tenon_fuzz_targets)
   endif()
   target_link_libraries(${program} PRIVATE GTest::gmock_main)
   add_dependencies(${program} tenon_test_device)

@@ -189,6 +189,71 @@ def zeros() -> onnx.ModelProto:
     )
 
 
+def yolo() -> onnx.ModelProto:
+    """Has YOLOv8's inputs and outputs, for 64 x 64 pixels and two classes. Each cell scores its own colour."""
+    text = """<ir_version: 8, opset_import: ["": 17]>
+    test (float[batch, 3, 64, 64] images) => (float[batch, 6, 16] output0) {
+        cells = Conv<strides = [16, 16]>(images, w)
+        squashed = Sigmoid(cells)
+        shape = Constant<value_ints = [0, 6, 16]>()
+        rows = Reshape(squashed, shape)
+        scaled = Mul(rows, scale)
+        output0 = Add(scaled, grid)
+    }"""
+    grid = np.zeros((6, 16))
+    grid[:2] = np.array(np.divmod(np.arange(16), 4))[::-1] * 16
+    w = np.random.default_rng(0).normal(0, 0.1, (6, 3, 16, 16))
+    graph = onnx.parser.parse_model(text).graph
+    return model(
+        list(graph.node), list(graph.input), list(graph.output), w=w, grid=grid, scale=[[16]] * 4 + [[1]] * 2
+    )
+
+
+def colours() -> onnx.ModelProto:
+    nodes = [node("GlobalAveragePool", "images", "means"), node("Flatten", "means", "logits")]
+    return model(nodes, [port("images", ["batch", 3, 224, 224])], [port("logits", ["batch", 3])])
+
+
+def counter() -> onnx.ModelProto:
+    """Counts to its input, one turn of a Loop at a time."""
+    text = """<ir_version: 8, opset_import: ["": 17]> test (int64 turns) => (int64 count) {
+        zero = Constant<value_int = 0>()
+        count = Loop(turns, "", zero) <body = b (int64 i, bool on, int64 sum) => (bool still, int64 next) {
+            one = Constant<value_int = 1>()
+            still = Identity(on)
+            next = Add(sum, one)
+        }>
+    }"""
+    return onnx.parser.parse_model(text)
+
+
+def row_counter() -> onnx.ModelProto:
+    result = counter()
+    result.graph.input[0].CopyFrom(port("turns", [1], TensorProto.INT64))
+    result.graph.output[0].CopyFrom(port("count", None, TensorProto.INT64))
+    return result
+
+
+def square() -> onnx.ModelProto:
+    return model([node("MatMul", "x x", "y")], [port("x", ["n", "n"])], [port("y", ["n", "n"])])
+
+
+def deep() -> onnx.ModelProto:
+    """Adds 30,000 to its input, in a chain that is listed backwards and lies as deep in Ifs as a model may."""
+    inputs = [port("v0", [1]), port("yes", [], TensorProto.BOOL)]
+    result = model([], inputs, [port("y0", [1])], one=[1])
+    graph = result.graph
+    for level in range(31):
+        choice = graph.node.add(op_type="If", input=["yes"], output=[f"y{level}"])
+        other = helper.make_graph([node("Neg", "v0", f"n{level}")], "other", [], [port(f"n{level}", [1])])
+        choice.attribute.append(helper.make_attribute("else_branch", other))
+        graph = choice.attribute.add(name="then_branch", type=onnx.AttributeProto.GRAPH).g
+        graph.output.add(name=f"y{level + 1}")
+    graph.node.append(node("Identity", "v30000", "y31"))
+    graph.node.extend(node("Add", f"v{i} one", f"v{i + 1}") for i in reversed(range(30_000)))
+    return result
+
+
 def with_ml(result: onnx.ModelProto) -> onnx.ModelProto:
     result.opset_import.append(helper.make_opsetid(ML, 2))
     return result
@@ -208,7 +273,8 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
     plain = (add, mlp, slow, gather, sparse_gather, embedder, convolution, image_classifier, zeros)
-    for make in (*plain, odd_names, lookup, zip_map, containers, unsupported):
+    extreme = (counter, row_counter, square, deep)
+    for make in (*plain, *extreme, odd_names, lookup, zip_map, containers, unsupported, yolo, colours):
         onnx.save(make(), folder / f"{make.__name__}.onnx")
     for type_name in IDENTITY_TYPES:
         onnx.save(identity(type_name), folder / f"identity_{type_name}.onnx")

@@ -15,11 +15,13 @@ enum class ErrorCode : std::uint8_t {
   kClosed,           ///< The resource, or a scope above it, has been closed.
   kMemoryLimit,      ///< A scope's limit would be passed. The message ends with the scope tree.
   kOutOfMemory,      ///< The allocator or the operating system refused memory or a thread.
-  kCancelled,        ///< The run was stopped before its end.
+  kCancelled,        ///< The run was cancelled or interrupted.
   kIo,               ///< A file or stream could not be read or written.
   kInternal,         ///< A fault in Tenon itself.
   kDevice,           ///< A GPU, its driver or one of its libraries reported a failure.
   kNotFinite,        ///< A loss or a gradient is NaN or infinite.
+  kDeadline,         ///< The run was stopped by its scope's deadline.
+  kBusy,             ///< The model has as many runs, in progress and queued, as it may.
 };
 
 /// The one exception type that Tenon throws. Nothing is leaked or left half-changed by it.

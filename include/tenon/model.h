@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +11,7 @@
 #include "tenon/model_info.h"
 #include "tenon/outputs.h"
 #include "tenon/precision.h"
+#include "tenon/run_limits.h"
 
 namespace tenon {
 
@@ -17,9 +20,12 @@ struct LoadOptions {
   std::string name = {};
   /// Where external data files are. For a path the default is the file's folder.
   std::optional<std::filesystem::path> data_folder = std::nullopt;
+  /// In place of the folder: opens a data file, by a relative location that doesn't lead upwards.
+  std::function<std::unique_ptr<std::istream>(const std::string&)> open_data = {};
   /// False runs the graph as it is written, without folding, fusion or packing.
   bool optimize = true;
   Precision precision = Precision::kFloat32;
+  RunLimits limits = {};
 };
 
 using Inputs = std::vector<NamedValue>;
@@ -36,11 +42,13 @@ class TENON_API Model {
   ModelInfo info() const;
 
   /// Returns the named outputs, or all if none is named. They belong to `scope`, and share no memory with
-  /// the inputs or the model. Closing `scope` stops the run with kClosed.
+  /// the inputs or the model. Closing or cancelling `scope` stops the run, and so does its deadline.
   Outputs run(Scope& scope, const Inputs& inputs, const std::vector<std::string>& outputs = {}) const;
 
   /// Runs the model `runs` times, and returns its steps in order with the total time spent in each.
   std::vector<StepProfile> profile(Scope& scope, const Inputs& inputs, int runs = 1) const;
+
+  RunStatistics statistics() const;
 
   /// Weights and working space.
   std::size_t live_bytes() const;
@@ -58,5 +66,8 @@ class TENON_API Model {
 
   std::shared_ptr<detail::Link> link_;
 };
+
+/// Writes a profile as a trace that Perfetto opens.
+TENON_API void write_trace(const std::vector<StepProfile>& steps, const std::filesystem::path& file);
 
 }  // namespace tenon

@@ -104,6 +104,11 @@ class TENON_API Scope {
   /// throws, the action is not attached and has not run.
   Attachment attach(std::function<void()> action);
 
+  // These stop the runs that work for this scope or one below it, now and later. Its values stay.
+  void cancel() const;
+  /// Replaces an earlier one.
+  void set_deadline(std::chrono::nanoseconds from_now) const;
+
   std::string name() const;
   Allocator allocator() const { return allocator_; }
   Device device() const;

@@ -17,7 +17,6 @@
   <properties>
     <tenon.native.dir>${project.basedir}/../../build/release/lib</tenon.native.dir>
     <onnxruntime.platform>linux-x64</onnxruntime.platform>
-    <djl.version>0.36.0</djl.version>
   </properties>
 
   <dependencies>
@@ -46,6 +45,16 @@
           <include>libonnxruntime.so</include>
         </includes>
         <targetPath>dev/tenon/onnxruntime/linux-${os.arch}</targetPath>
+      </resource>
+      <resource>
+        <directory>${tenon.other.platforms}/${project.artifactId}</directory>
+      </resource>
+      <resource>
+        <directory>${project.basedir}/../..</directory>
+        <includes>
+          <include>THIRD-PARTY-NOTICES.txt</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
       </resource>
     </resources>
     <plugins>

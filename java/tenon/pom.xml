@@ -37,6 +37,16 @@
         </includes>
         <targetPath>dev/tenon/internal/${tenon.native.platform}</targetPath>
       </resource>
+      <resource>
+        <directory>${tenon.other.platforms}/${project.artifactId}</directory>
+      </resource>
+      <resource>
+        <directory>${project.basedir}/../..</directory>
+        <includes>
+          <include>THIRD-PARTY-NOTICES.txt</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
     </resources>
     <plugins>
       <plugin>
@@ -99,6 +109,12 @@
         <dependency>
           <groupId>com.microsoft.onnxruntime</groupId>
           <artifactId>onnxruntime</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.micrometer</groupId>
+          <artifactId>micrometer-core</artifactId>
+          <version>1.16.9</version>
           <scope>test</scope>
         </dependency>
       </dependencies>

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tenon SHARED ${sources})
 add_library(tenon::tenon ALIAS tenon)
-target_include_directories(tenon PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(tenon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(tenon PUBLIC cxx_std_20)
 target_link_libraries(tenon PRIVATE tenon_training)
 
@@ -13,5 +13,10 @@ target_link_options(tenon PRIVATE
   LINKER:-z,nodelete)
 set_target_properties(tenon PROPERTIES LINK_DEPENDS ${exports})
 
-install(TARGETS tenon LIBRARY DESTINATION lib)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(TenonConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS tenon EXPORT Tenon LIBRARY DESTINATION lib)
+install(EXPORT Tenon FILE TenonConfig.cmake NAMESPACE tenon:: DESTINATION lib/cmake/Tenon)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/TenonConfigVersion.cmake DESTINATION lib/cmake/Tenon)
+install(FILES ${PROJECT_SOURCE_DIR}/THIRD-PARTY-NOTICES.txt DESTINATION share/doc/tenon)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tenon DESTINATION include)

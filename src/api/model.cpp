@@ -4,6 +4,7 @@
 
 #include "api/running.h"
 #include "runtime/model.h"
+#include "runtime/trace.h"
 #include "tenon/scope.h"
 
 namespace tenon {
@@ -22,6 +23,10 @@ class StreamBytes final : public core::ByteSource {
     if (!stream) fail(ErrorCode::kIo, "cannot read the stream: it is not open, or has failed already");
   }
 
+  explicit StreamBytes(std::unique_ptr<std::istream> stream) : StreamBytes(*stream) {
+    owned_ = std::move(stream);
+  }
+
   std::size_t read_some(std::span<std::byte> target) override {
     // Through the buffer, because the stream itself may be set to throw at its end, which is no failure.
     try {
@@ -33,7 +38,18 @@ class StreamBytes final : public core::ByteSource {
 
  private:
   std::istream& stream_;
+  std::unique_ptr<std::istream> owned_;
 };
+
+core::DataOpener opener_of(const LoadOptions& options) {
+  if (!options.open_data) return {};
+  return [&options](const std::string& location) {
+    std::unique_ptr<std::istream> stream = options.open_data(location);
+    if (!stream || !*stream)
+      fail(ErrorCode::kIo, "cannot open the external data file {}", core::quote(location));
+    return std::make_unique<StreamBytes>(std::move(stream));
+  };
+}
 
 template <typename Source>
 Model load_into(const LinkRef& owner, Source& source, const LoadOptions& options) {
@@ -41,8 +57,10 @@ Model load_into(const LinkRef& owner, Source& source, const LoadOptions& options
     const auto model = core::Model::load(scope, source,
                                          {.name = options.name,
                                           .data_folder = options.data_folder,
+                                          .open_data = opener_of(options),
                                           .optimize = options.optimize,
-                                          .precision = options.precision});
+                                          .precision = options.precision,
+                                          .limits = options.limits});
     return detail::wrap_named<Model>(*model, "model", owner);
   });
 }
@@ -92,15 +110,15 @@ Outputs Model::run(Scope& scope, const Inputs& inputs, const std::vector<std::st
 std::vector<StepProfile> Model::profile(Scope& scope, const Inputs& inputs, int runs) const {
   return running(*this, scope, inputs,
                  [&](const core::Model& model, core::Scope& owner, const auto& handles) {
-                   core::require(runs > 0, "a profile needs at least one run, got {}", runs);
-                   std::vector<StepProfile> steps = model.new_profile();
-                   for (int run = 0; run < runs; ++run) {
-                     for (const auto& output : model.run(owner, handles, {}, steps))
-                       core::close(output->handle());
-                   }
-                   return steps;
+                   return model.profile(owner, handles, runs);
                  });
 }
+
+void write_trace(const std::vector<StepProfile>& steps, const std::filesystem::path& file) {
+  detail::guarded([&] { core::write_trace(steps, 1, file); });
+}
+
+RunStatistics Model::statistics() const { return pin<core::Model>(*this)->statistics(); }
 
 std::string Model::name() const { return link_of(*this)->name(); }
 

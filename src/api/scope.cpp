@@ -82,6 +82,15 @@ bool Attachment::detach() const { return core::Scope::detach(static_cast<core::H
 
 void Attachment::close() const { core::close(static_cast<core::Handle>(handle_)); }
 
+void Scope::cancel() const {
+  if (!link_) return;
+  if (const auto scope = core::try_pin<core::Scope>(link_->handle())) scope->account()->cancel();
+}
+
+void Scope::set_deadline(std::chrono::nanoseconds from_now) const {
+  detail::pin<core::Scope>(*this)->account()->set_deadline(from_now);
+}
+
 std::string Scope::name() const { return link_of(*this)->name(); }
 
 Device Scope::device() const { return detail::pin<core::Scope>(*this)->account()->allocator()->device(); }

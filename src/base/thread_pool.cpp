@@ -111,11 +111,13 @@ ThreadPool::ThreadPool(int threads) {
 
 ThreadPool::~ThreadPool() = default;
 
-void ThreadPool::run(Job& job) {
+void ThreadPool::run(Job& job, int lanes) {
   std::array<Worker*, kMaxThreads> helpers;  // NOLINT(*-member-init): only the first `hired` are read
   int hired = 0;
   for (const auto& worker : workers_) {
-    if (hired + 1 >= job.tasks || busy_threads_.load(std::memory_order_relaxed) >= threads()) break;
+    if (hired + 1 >= std::min<int64_t>(job.tasks, lanes) ||
+        busy_threads_.load(std::memory_order_relaxed) >= threads())
+      break;
     if (!worker->offer(job, hired + 1)) continue;
     busy_threads_.fetch_add(1, std::memory_order_relaxed);
     helpers[hired++] = worker.get();
@@ -126,8 +128,11 @@ void ThreadPool::run(Job& job) {
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-Parallel::Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts)
-    : pool_(pool.threads() > 1 ? &pool : nullptr), cancellation_(cancellation), counts_(counts) {
+Parallel::Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts, int most_threads)
+    : pool_(pool.threads() > 1 ? &pool : nullptr),
+      lanes_(most_threads > 0 ? std::min(most_threads, pool.threads()) : pool.threads()),
+      cancellation_(cancellation),
+      counts_(counts) {
   if (pool_ != nullptr && counts_ == Counts::kAlways)
     pool_->busy_threads_.fetch_add(1, std::memory_order_relaxed);
 }
@@ -138,11 +143,11 @@ Parallel::~Parallel() {
 }
 
 void Parallel::for_each(int64_t tasks, FunctionRef<void(int64_t, int)> body) const {
-  if (pool_ != nullptr && tasks > 1 && counts_ == Counts::kDuringLoops)
-    return Parallel(*pool_, cancellation_).for_each(tasks, body);
-  if (pool_ != nullptr && tasks > 1) {
+  if (lanes_ > 1 && tasks > 1 && counts_ == Counts::kDuringLoops)
+    return Parallel(*pool_, cancellation_, Counts::kAlways, lanes_).for_each(tasks, body);
+  if (lanes_ > 1 && tasks > 1) {
     ThreadPool::Job job{body, tasks, cancellation_};
-    pool_->run(job);
+    pool_->run(job, lanes_);
     return;
   }
   for (int64_t task = 0; task < tasks; ++task) {
@@ -154,7 +159,9 @@ void Parallel::for_each(int64_t tasks, FunctionRef<void(int64_t, int)> body) con
 void Parallel::for_ranges(int64_t count, double item_nanoseconds,
                           FunctionRef<void(int64_t, int64_t, int)> body) const {
   if (count <= 0) return;
-  const double worth = static_cast<double>(count) * item_nanoseconds / kTaskNanoseconds;
+  // Even items with nothing in them take time, and must not all be one task that nothing can stop.
+  const double worth =
+      static_cast<double>(count) * (item_nanoseconds > 0 ? item_nanoseconds : 1) / kTaskNanoseconds;
   if (worth < 2) {
     body(0, count, 0);
     return;

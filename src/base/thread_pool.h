@@ -29,7 +29,7 @@ class ThreadPool {
   struct Job;
   class Worker;
 
-  void run(Job& job);
+  void run(Job& job, int lanes);
 
   std::vector<std::unique_ptr<Worker>> workers_;
   std::atomic<int> busy_threads_{0};
@@ -48,13 +48,15 @@ class Parallel {
   /// loops.
   enum class Counts : uint8_t { kAlways, kDuringLoops };
 
-  Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts = Counts::kAlways);
+  /// With `most_threads` 0, all of the pool's may work.
+  Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts = Counts::kAlways,
+           int most_threads = 0);
   ~Parallel();
   Parallel(const Parallel&) = delete;
   Parallel& operator=(const Parallel&) = delete;
 
   /// The most threads that a loop uses. It may size scratch and tasks, but never the order of a sum.
-  int lanes() const { return pool_ == nullptr ? 1 : pool_->threads(); }
+  int lanes() const { return lanes_; }
 
   const Cancellation& cancellation() const { return cancellation_; }
 
@@ -69,6 +71,7 @@ class Parallel {
 
  private:
   ThreadPool* pool_ = nullptr;
+  int lanes_ = 1;
   Cancellation cancellation_;
   Counts counts_ = Counts::kAlways;
 };

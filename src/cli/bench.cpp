@@ -5,6 +5,7 @@
 #include "cli/made_up_inputs.h"
 #include "cli/session.h"
 #include "runtime/environment.h"
+#include "runtime/trace.h"
 
 namespace tenon::cli {
 namespace {
@@ -56,10 +57,11 @@ BenchReport bench(const Options& options) {
 
   // In runs of its own, since reading the clock at every step would add to the latencies.
   std::vector<StepProfile> steps;
-  if (options.profile) {
+  if (options.profile || !options.trace_file.empty()) {
     steps = session.model().new_profile();
     for (std::size_t run = 0; run < times.size(); ++run) time_one_run(session, steps);
   }
+  if (!options.trace_file.empty()) core::write_trace(steps, std::ssize(times), options.trace_file);
   return {.model = session.model().account()->name(),
           .device = session.device(),
           .instruction_set = core::instruction_set_name(),

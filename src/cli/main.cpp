@@ -111,6 +111,8 @@ void add_train_options(CLI::App& command, TrainOptions& train) {
 
 void add_bench_options(CLI::App& command, Options& options) {
   add_repeated(command, "--shape", options.shapes, "[NAME=]1x128", "The shape of one input, or of all");
+  command.add_option("--trace", options.trace_file, "Write each step's time, for Perfetto")
+      ->option_text("FILE");
   add_repeated(command, "--dim", options.dimensions, "NAME=SIZE", "The size of a named dimension");
   CLI::Option* const runs = command.add_option("--runs", options.runs, "Time exactly this many runs");
   runs->option_text("N")->check(CLI::Range(1, 100'000'000));

@@ -54,6 +54,7 @@ struct Options {
   int warmup_runs = 3;
   int runs = 0;  ///< 0 to go by `seconds`.
   double seconds = 2;
+  std::string trace_file;
 
   TrainOptions train;
 };

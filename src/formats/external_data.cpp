@@ -14,17 +14,23 @@ bool is_within(const fs::path& real_file, const fs::path& real_folder) {
   return !real_folder.empty() && std::ranges::mismatch(real_folder, real_file).in1 == real_folder.end();
 }
 
-fs::path resolve(const ExternalData& allowed, const std::string& file) {
-  if (!allowed.folder) {
-    fail(ErrorCode::kInvalidArgument,
-         "its data is in the external file {}; load the model from a path, or name the folder with that file",
-         quote(file));
-  }
-  const fs::path relative = fs::path(file).lexically_normal();
+fs::path relative_path(const std::string& file) {
+  fs::path relative = fs::path(file).lexically_normal();
   if (file.empty() || file.find('\0') != std::string::npos || relative.is_absolute() ||
       *relative.begin() == "..") {
     fail(ErrorCode::kInvalidModel, "external data location {} is not inside the model's folder", quote(file));
   }
+  return relative;
+}
+
+fs::path resolve(const ExternalData& allowed, const std::string& file) {
+  if (!allowed.folder) {
+    fail(ErrorCode::kInvalidArgument,
+         "its data is in the external file {}; load the model from a path, or name the folder with that "
+         "file, or give a resolver",
+         quote(file));
+  }
+  const fs::path relative = relative_path(file);
   const fs::path folder = allowed.folder->empty() ? "." : *allowed.folder;
   std::error_code error;
   fs::path real = fs::canonical(folder / relative, error);
@@ -63,6 +69,14 @@ BufferRef ExternalData::read(const AccountRef& account, const ExternalLocation& 
     require_within(location, bytes, found->second.byte_size());
     BufferRef block = Block::make(account, bytes);
     std::copy_n(found->second.bytes() + location.offset, bytes, block->data());
+    return block;
+  }
+  if (open) {
+    const std::string name = relative_path(location.file);
+    StreamedFile& file =
+        opened.try_emplace(name, [opener = open, name] { return opener(name); }, account).first->second;
+    BufferRef block = Block::make(account, bytes);
+    if (!file.read(location.offset, {block->data(), bytes})) require_within(location, bytes, file.length());
     return block;
   }
   FileBytes file(resolve(*this, location.file));

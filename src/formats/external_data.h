@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "formats/streamed_file.h"
 #include "tensor/tensor.h"
 
 namespace tenon::core {
@@ -24,6 +25,9 @@ struct GivenWeights {
   std::set<std::string> required;         ///< Those of `tensors` that the model must have an initializer for.
 };
 
+/// Opens an external data file, given a location that doesn't lead out of the model's folder.
+using DataOpener = std::function<std::unique_ptr<ByteSource>(const std::string& location)>;
+
 /// Where a model may take weights from, besides its own file.
 struct ExternalData {
   /// Throws unless the location is allowed and holds that many bytes.
@@ -34,6 +38,8 @@ struct ExternalData {
   /// Links may also lead into the folder that this really is in, as in the Hugging Face cache.
   std::filesystem::path model_file;
   GivenWeights given;
+  DataOpener open;  ///< Takes the place of the folder.
+  mutable std::map<std::string, StreamedFile> opened;
 };
 
 }  // namespace tenon::core

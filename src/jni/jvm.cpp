@@ -1,7 +1,10 @@
 #include "jni/jvm.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "jni/arrays.h"
+#include "memory/janitor.h"
 
 namespace tenon::jni {
 namespace {
@@ -12,10 +15,34 @@ jweak native_class = nullptr;
 jmethodID make_error = nullptr;
 jmethodID write_log = nullptr;
 jmethodID int_supplier_get = nullptr;
+jmethodID function_apply = nullptr;
+
+template <typename Result>
+Result checked(JNIEnv* env, Result result) {
+  check(env);
+  return result;
+}
+
+/// A shaded jar may have moved the class, so its loader passes the name in a system property.
+jclass find_native_class(JNIEnv* env) {
+  jclass system = checked(env, env->FindClass("java/lang/System"));
+  jmethodID get =
+      checked(env, env->GetStaticMethodID(system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;"));
+  jstring key = checked(env, env->NewStringUTF("tenon.native.class"));
+  auto* const value = static_cast<jstring>(checked(env, env->CallStaticObjectMethod(system, get, key)));
+  core::require(value != nullptr, "only Tenon's own class may load this library");
+  std::string name(env->GetStringUTFLength(value), 0);
+  env->GetStringUTFRegion(value, 0, env->GetStringLength(value), name.data());
+  check(env);
+  std::ranges::replace(name, '.', '/');
+  return checked(env, env->FindClass(name.c_str()));
+}
 
 void bind(JNIEnv* env) {
-  jclass native = env->FindClass("dev/tenon/internal/Native");
-  check(env);
+  jclass native = find_native_class(env);
+  jclass function = checked(env, env->FindClass("java/util/function/Function"));
+  function_apply =
+      checked(env, env->GetMethodID(function, "apply", "(Ljava/lang/Object;)Ljava/lang/Object;"));
   make_error = env->GetStaticMethodID(native, "error", "(I[B)Ljava/lang/RuntimeException;");
   check(env);
   write_log = env->GetStaticMethodID(native, "log", "(I[B)V");
@@ -72,12 +99,22 @@ void log_to_java(LogLevel level, std::string_view line) {
 }
 
 jint get_as_int(JNIEnv* env, jobject supplier) {
-  const jint result = env->CallIntMethod(supplier, int_supplier_get);
-  check(env);
-  return result;
+  return checked(env, env->CallIntMethod(supplier, int_supplier_get));
+}
+
+jobject apply(JNIEnv* env, jobject function, jobject argument) {
+  return checked(env, env->CallObjectMethod(function, function_apply, argument));
 }
 
 }  // namespace tenon::jni
+
+// The class loader is gone, so every environment has been closed or reclaimed, and its threads have ended.
+JNIEXPORT void JNICALL JNI_OnUnload(JavaVM* vm, void* /*reserved*/) {
+  tenon::core::Janitor::retire();
+  JNIEnv* env = nullptr;
+  if (vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_10) == JNI_OK)
+    env->DeleteWeakGlobalRef(tenon::jni::native_class);
+}
 
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   JNIEnv* env = nullptr;

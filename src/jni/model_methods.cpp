@@ -1,5 +1,6 @@
 #include "jni/structures.h"
 #include "runtime/model.h"
+#include "runtime/trace.h"
 
 namespace tenon::jni {
 namespace {
@@ -9,10 +10,13 @@ using core::pin;
 using core::Scope;
 
 jlong load(JNIEnv* env, jlong scope, jbyteArray path, jbyteArray bytes, jobject refill, jbyteArray name,
-           jbyteArray data_folder, jboolean optimize, jint precision) {
-  core::LoadOptions options = load_options(env, name, data_folder);
-  options.optimize = optimize != JNI_FALSE;
-  options.precision = static_cast<Precision>(precision);
+           jobject data, jlongArray settings) {
+  core::LoadOptions options = load_options(env, name, data);
+  const std::vector<int64_t> fields = read_longs(env, settings);
+  const auto field = [&](size_t index) { return static_cast<int>(fields.at(index)); };
+  options.optimize = field(0) != 0;
+  options.precision = static_cast<Precision>(field(1));
+  options.limits = {field(2), field(3), field(4)};
   const auto owner = pin<Scope>(from_java(scope));
   if (path != nullptr)
     return to_java(Model::load(*owner, std::filesystem::path(read_bytes(env, path)), options));
@@ -43,13 +47,36 @@ jbyteArray model_info(JNIEnv* env, jlong handle) {
     out.string(key);
     out.string(value);
   }
+  out.number(std::ssize(model->operators()));
+  for (const std::string& type : model->operators()) out.string(type);
   return new_bytes(env, out.bytes());
 }
 
-jlongArray run(JNIEnv* env, jlong model, jlong scope, jlongArray values, jbyteArray names) {
+jlongArray run(JNIEnv* env, jlong model, jlong scope, jlongArray values, jbyteArray names, jlong ticket) {
   const RunArguments given(env, values, names);
-  return Results(pin<Model>(from_java(model))->run(*pin<Scope>(from_java(scope)), given.inputs, given.wanted))
+  return Results(pin<Model>(from_java(model))
+                     ->run(*pin<Scope>(from_java(scope)), given.inputs, given.wanted, {},
+                           static_cast<core::Ticket>(ticket)))
       .deliver(env);
+}
+
+void interrupt(JNIEnv* /*env*/, jlong ticket) { core::interrupt(static_cast<core::Ticket>(ticket)); }
+
+void forget_interrupt(JNIEnv* /*env*/, jlong ticket) {
+  core::forget_interrupt(static_cast<core::Ticket>(ticket));
+}
+
+void profile(JNIEnv* env, jlong model, jlong scope, jlongArray values, jbyteArray names, jint runs,
+             jbyteArray path) {
+  const RunArguments given(env, values, names);
+  core::write_trace(pin<Model>(from_java(model))->profile(*pin<Scope>(from_java(scope)), given.inputs, runs),
+                    runs, read_bytes(env, path));
+}
+
+jlongArray statistics(JNIEnv* env, jlong model) {
+  const RunStatistics now = pin<Model>(from_java(model))->statistics();
+  return new_longs(env, std::array{now.succeeded, now.busy, now.too_large, now.cancelled, now.failed,
+                                   now.time.count(), now.running, now.queued});
 }
 
 void trim(JNIEnv* /*env*/, jlong model) { pin<Model>(from_java(model))->trim(); }
@@ -58,9 +85,13 @@ void trim(JNIEnv* /*env*/, jlong model) { pin<Model>(from_java(model))->trim(); 
 
 Methods model_methods() {
   return {
-      method<load>("load", "(J[B[BLjava/util/function/IntSupplier;[B[BZI)J"),
+      method<load>("load", "(J[B[BLjava/util/function/IntSupplier;[BLjava/lang/Object;[J)J"),
       method<model_info>("modelInfo", "(J)[B"),
-      method<run>("run", "(JJ[J[B)[J"),
+      method<run>("run", "(JJ[J[BJ)[J"),
+      method<interrupt>("interrupt", "(J)V"),
+      method<forget_interrupt>("forgetInterrupt", "(J)V"),
+      method<profile>("profile", "(JJ[J[BI[B)V"),
+      method<statistics>("runStatistics", "(J)[J"),
       method<trim>("trim", "(J)V"),
   };
 }

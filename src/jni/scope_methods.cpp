@@ -70,6 +70,18 @@ jlong peak_bytes(JNIEnv* /*env*/, jlong handle) {
   return static_cast<jlong>(account_of(handle)->peak_bytes());
 }
 
+jlong limit_bytes(JNIEnv* /*env*/, jlong handle) {
+  return static_cast<jlong>(account_of(handle)->tightest_limit());
+}
+
+void cancel(JNIEnv* /*env*/, jlong handle) {
+  if (const auto scope = core::try_pin<Scope>(from_java(handle))) scope->account()->cancel();
+}
+
+void set_deadline(JNIEnv* /*env*/, jlong scope, jlong nanoseconds) {
+  pin<Scope>(from_java(scope))->account()->set_deadline(std::chrono::nanoseconds(nanoseconds));
+}
+
 jbyteArray dump(JNIEnv* env, jlong handle) { return new_bytes(env, account_of(handle)->dump()); }
 
 jlong new_pool(JNIEnv* env, jlong scope, jbyteArray name, jlong bytes) {
@@ -103,6 +115,9 @@ Methods scope_methods() {
       method<is_open>("isOpen", "(J)Z"),
       method<live_bytes>("liveBytes", "(J)J"),
       method<peak_bytes>("peakBytes", "(J)J"),
+      method<limit_bytes>("limitBytes", "(J)J"),
+      method<cancel>("cancel", "(J)V"),
+      method<set_deadline>("setDeadline", "(JJ)V"),
       method<dump>("dump", "(J)[B"),
       method<new_pool>("newPool", "(J[BJ)J"),
       method<allocator_statistics>("allocatorStatistics", "(J)[J"),

@@ -31,6 +31,31 @@ core::Attribute read_attribute(PacketReader& reader, const core::Resource& user,
   core::fail(ErrorCode::kInternal, "an attribute from Java is of no known kind");
 }
 
+/// A stream that outlives the local frame that opened it.
+class OpenedStream final : public JavaBytes {
+ public:
+  OpenedStream(JNIEnv* env, jobject chunk, jobject refill)
+      : JavaBytes(env, static_cast<jbyteArray>(chunk), refill), env_(env), references_{chunk, refill} {}
+  ~OpenedStream() override {
+    for (jobject reference : references_) env_->DeleteGlobalRef(reference);
+  }
+  OpenedStream(const OpenedStream&) = delete;
+  OpenedStream& operator=(const OpenedStream&) = delete;
+
+ private:
+  JNIEnv* env_;
+  std::array<jobject, 2> references_;
+};
+
+std::unique_ptr<core::ByteSource> open_data(JNIEnv* env, jobject opener, const std::string& location) {
+  env->PushLocalFrame(4);
+  check(env);
+  const std::shared_ptr<JNIEnv> frame(env, [](JNIEnv* owner) { owner->PopLocalFrame(nullptr); });
+  auto* const pair = static_cast<jobjectArray>(apply(env, opener, new_bytes(env, location)));
+  const auto kept = [&](jsize index) { return env->NewGlobalRef(env->GetObjectArrayElement(pair, index)); };
+  return std::make_unique<OpenedStream>(env, kept(0), kept(1));
+}
+
 }  // namespace
 
 size_t JavaBytes::read_some(std::span<std::byte> target) {
@@ -44,9 +69,16 @@ size_t JavaBytes::read_some(std::span<std::byte> target) {
   return length;
 }
 
-core::LoadOptions load_options(JNIEnv* env, jbyteArray name, jbyteArray data_folder) {
+core::LoadOptions load_options(JNIEnv* env, jbyteArray name, jobject data) {
   core::LoadOptions options{.name = read_bytes(env, name)};
-  if (data_folder != nullptr) options.data_folder = read_bytes(env, data_folder);
+  if (data == nullptr) return options;
+  jclass bytes = env->FindClass("[B");
+  check(env);
+  if (env->IsInstanceOf(data, bytes) != JNI_FALSE) {
+    options.data_folder = read_bytes(env, static_cast<jbyteArray>(data));
+  } else {
+    options.open_data = [env, data](const std::string& location) { return open_data(env, data, location); };
+  }
   return options;
 }
 

@@ -10,7 +10,7 @@
 namespace tenon::jni {
 
 /// The bytes of a Java array. If there is a `refill`, it puts the next ones there and says how many.
-class JavaBytes final : public core::ByteSource {
+class JavaBytes : public core::ByteSource {
  public:
   JavaBytes(JNIEnv* env, jbyteArray array, jobject refill)
       : env_(env),
@@ -31,8 +31,8 @@ class JavaBytes final : public core::ByteSource {
   jint end_;
 };
 
-/// `data_folder` may be null.
-core::LoadOptions load_options(JNIEnv* env, jbyteArray name, jbyteArray data_folder);
+/// `data` is null, the bytes of a folder's path, or a function that opens data files.
+core::LoadOptions load_options(JNIEnv* env, jbyteArray name, jobject data);
 
 /// The packet has a name for each value, and then those of the outputs wanted.
 struct RunArguments {

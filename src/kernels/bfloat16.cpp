@@ -53,6 +53,7 @@ void round_row(const float* row, int64_t depth, float* pairs) {
 
 void round_panels(const core::Parallel& parallel, const float* packed, int64_t depth, int64_t columns,
                   float* pairs) {
+  if (depth == 0) return;
   constexpr int64_t kWidestPanel = 64;
   const TileShape tile = tile_shape();
   parallel.for_each(core::divide_up(columns, tile.columns), [&](int64_t panel, int) {

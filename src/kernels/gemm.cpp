@@ -110,6 +110,8 @@ int64_t packed_size(int64_t depth, int64_t columns) {
 
 void pack_matrix(const core::Parallel& parallel, MatrixView b, int64_t depth, int64_t columns,
                  float* packed) {
+  // An empty matrix may have any number of columns.
+  if (depth == 0) return;
   const int64_t width = tile_shape().columns;
   const double panel_nanoseconds = 0.25 * static_cast<double>(depth * width);
   parallel.for_ranges(divide_up(columns, width), panel_nanoseconds, [&](int64_t begin, int64_t end, int) {
@@ -134,8 +136,8 @@ void gemm_batch(const core::Parallel& parallel, core::Scratch& scratch, int64_t 
   if (first.rows == 0 || first.columns == 0) return;
   const TileShape tile = tile_shape();
   // So small that dividing the work would cost more than doing it.
-  const bool is_tiny =
-      count == 1 && first.rows <= tile.rows && first.columns * first.depth < kLeastParallelWork / tile.rows;
+  const bool is_tiny = count == 1 && first.rows <= tile.rows &&
+                       first.columns * std::max<int64_t>(first.depth, 1) < kLeastParallelWork / tile.rows;
   if (is_tiny && first.packed_b != nullptr && first.a_source == nullptr && !first.is_rounded)
     return multiply_block(first, tile, {0, first.rows}, {0, first.columns}, nullptr);
   const int64_t panels = divide_up(first.columns, tile.columns);

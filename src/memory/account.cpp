@@ -43,6 +43,22 @@ std::string Account::title() const { return text("{} {}", options_.noun, quote(n
 
 Accelerator* Account::accelerator() const { return allocator()->accelerator(); }
 
+void Account::set_deadline(std::chrono::nanoseconds from_now) {
+  const Clock::time_point now = Clock::now();
+  deadline_ = now + std::clamp(from_now, Clock::duration::zero(), Clock::time_point::max() - now);
+}
+
+void Account::check() const {
+  if (closed_.load(std::memory_order_relaxed)) fail(ErrorCode::kClosed, "{} is closed", title());
+  for (const Account* account = this; account != nullptr; account = account->parent_.get()) {
+    if (account->is_cancelled_.load(std::memory_order_relaxed))
+      fail(ErrorCode::kCancelled, "{} was cancelled", account->title());
+    const Clock::time_point deadline = account->deadline_.load(std::memory_order_relaxed);
+    if (deadline != Clock::time_point::max() && Clock::now() >= deadline)
+      fail(ErrorCode::kDeadline, "the deadline of {} has passed", account->title());
+  }
+}
+
 bool Account::contains(const Account& other) const {
   const Account* above = &other;
   while (above->depth_ > depth_) above = above->parent_.get();

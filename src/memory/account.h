@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <string>
 
+#include "base/cancellation.h"
 #include "base/checked.h"
 #include "tenon/memory_source.h"
 
@@ -20,7 +22,7 @@ enum class Side : uint8_t { kHost, kDevice };
 
 /// The byte count of a scope, model or pool, which includes all that is below it. An account outlives
 /// its owner's close for as long as anything is charged to it. All methods are thread-safe.
-class Account {
+class Account final : public Watch {
  public:
   /// Deeper trees are refused, which bounds every walk and recursion over them.
   static constexpr int kMaxDepth = 64;
@@ -42,6 +44,8 @@ class Account {
   /// Such as `scope "request"`.
   std::string title() const;
   size_t limit() const { return options_.limit; }
+  /// The least of its own and those above it.
+  size_t tightest_limit() const { return parent_ ? std::min(limit(), parent_->tightest_limit()) : limit(); }
   size_t live_bytes() const { return live_.load(std::memory_order_relaxed); }
   size_t peak_bytes() const { return peak_.load(std::memory_order_relaxed); }
   /// The one that decides the account's device.
@@ -59,6 +63,14 @@ class Account {
   /// Set when the owner is closed. It cancels the runs that work for it.
   const std::atomic<bool>& closed() const { return closed_; }
   void mark_closed() { closed_.store(true); }
+
+  // These stop the runs that work for this account or one below it, now and later.
+  void cancel() { is_cancelled_ = true; }
+  /// Replaces an earlier one.
+  void set_deadline(std::chrono::nanoseconds from_now);
+
+  /// Throws kClosed, kCancelled or kDeadline.
+  void check() const override;
 
   void count_tensors(int change) { tensors_.fetch_add(change, std::memory_order_relaxed); }
 
@@ -91,6 +103,8 @@ class Account {
   std::atomic<size_t> peak_{0};
   std::atomic<int64_t> tensors_{0};
   std::atomic<bool> closed_{false};
+  std::atomic<bool> is_cancelled_{false};
+  std::atomic<std::chrono::steady_clock::time_point> deadline_{std::chrono::steady_clock::time_point::max()};
 
   // The children, listed only for dumps. A parent's mutex guards its children's links.
   mutable std::mutex children_mutex_;

@@ -15,6 +15,8 @@ constexpr std::chrono::milliseconds kRoundInterval{200};
 struct Watched {
   std::mutex mutex;
   std::unordered_set<IdleMemory*> all;
+  std::mutex thread_mutex;
+  std::thread latest_thread;
 };
 
 Watched& watched() {
@@ -25,9 +27,8 @@ Watched& watched() {
 enum class Duty : uint8_t { kOff, kOnRound, kAnotherRoundWanted };
 std::atomic<Duty> duty{Duty::kOff};
 
-bool sweep() {
+bool sweep(Clock::time_point cutoff) {
   const std::scoped_lock lock(watched().mutex);
-  const Clock::time_point cutoff = Clock::now() - Janitor::kIdleTime;
   bool any_left = false;
   for (IdleMemory* memory : watched().all) any_left |= memory->release_unused_since(cutoff);
   return any_left;
@@ -46,7 +47,7 @@ void do_rounds() {
   for (;;) {
     std::this_thread::sleep_for(kRoundInterval);
     duty.store(Duty::kOnRound);
-    if (sweep()) continue;
+    if (sweep(Clock::now() - Janitor::kIdleTime)) continue;
     // Fails if memory became idle during the sweep, behind its back.
     if (Duty on_round = Duty::kOnRound; duty.compare_exchange_strong(on_round, Duty::kOff)) return;
   }
@@ -68,11 +69,24 @@ void Janitor::schedule() noexcept {
   if (duty.load() == Duty::kAnotherRoundWanted) return;
   if (duty.exchange(Duty::kAnotherRoundWanted) != Duty::kOff) return;
   try {
-    os::start_thread("tenon-janitor", do_rounds).detach();
+    const std::scoped_lock lock(watched().thread_mutex);
+    // Going off duty was the last thing that it did.
+    if (watched().latest_thread.joinable()) watched().latest_thread.join();
+    watched().latest_thread = os::start_thread("tenon-janitor", do_rounds);
   } catch (...) {
     // The idle memory is bounded and counted, and the next call tries again.
     duty.store(Duty::kOff);
   }
+}
+
+void Janitor::retire() noexcept {
+  sweep(Clock::time_point::max());
+  std::thread last;
+  {
+    const std::scoped_lock lock(watched().thread_mutex);
+    last.swap(watched().latest_thread);
+  }
+  if (last.joinable()) last.join();
 }
 
 void Janitor::release_idle_under(const Account& account) noexcept {

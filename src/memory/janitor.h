@@ -38,6 +38,9 @@ class Janitor {
   /// Call after memory has become idle. Cheap when the janitor is already on its round.
   static void schedule() noexcept;
 
+  /// Frees all idle memory and waits for the thread to end, so that the code can be unloaded.
+  static void retire() noexcept;
+
   /// Frees, now, the idle memory that counts against `account`.
   static void release_idle_under(const Account& account) noexcept;
   /// The same for the accounts on a device.

@@ -8,6 +8,8 @@ if(TENON_JNI)
   target_link_libraries(onnxruntime PRIVATE tenon_ort)
   set_target_properties(onnxruntime PROPERTIES SOVERSION 1)
   tenon_link_for_jvm(onnxruntime)
+  # Nothing says when its client is done with it, and its threads may outlive a dlclose.
+  target_link_options(onnxruntime PRIVATE LINKER:-z,nodelete)
   # Maven would put the link libonnxruntime.so into the jar as a link.
   add_custom_command(TARGET onnxruntime POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy
     $<TARGET_FILE:onnxruntime> $<TARGET_FILE_DIR:onnxruntime>/for-jar/libonnxruntime.so)

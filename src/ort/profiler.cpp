@@ -1,5 +1,6 @@
 #include "ort/profiler.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -37,10 +38,14 @@ void Profiler::record(Clock::time_point run_start, std::span<const StepProfile> 
   if (!file_.is_open()) return;
   const auto write = [&](const char* category, const std::string& name, Clock::time_point start,
                          Clock::duration time, const nlohmann::json& details) {
-    const nlohmann::json event{
-        {"cat", category},           {"name", name},    {"ph", "X"},
-        {"pid", getpid()},           {"tid", gettid()}, {"ts", microseconds(start - start_)},
-        {"dur", microseconds(time)}, {"args", details}};
+    const nlohmann::json event{{"cat", category},
+                               {"name", name},
+                               {"ph", "X"},
+                               {"pid", getpid()},
+                               {"tid", syscall(SYS_gettid)},
+                               {"ts", microseconds(start - start_)},
+                               {"dur", microseconds(time)},
+                               {"args", details}};
     file_ << std::exchange(separator_, ",\n")
           << event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   };

@@ -28,6 +28,8 @@ OrtErrorCode code_for(ErrorCode code) {
     case ErrorCode::kOutOfMemory:
     case ErrorCode::kDevice:
     case ErrorCode::kNotFinite:
+    case ErrorCode::kDeadline:
+    case ErrorCode::kBusy:
     case ErrorCode::kCancelled: break;
   }
   return OrtErrorCode::kFail;

@@ -1,5 +1,7 @@
 #pragma once
 
+#pragma once
+
 #include <span>
 #include <vector>
 
@@ -10,30 +12,20 @@
 namespace tenon::core {
 
 /// What every call that computes for a scope has in common: the floating-point mode, a share of the
-/// environment's threads, and stopping when the scope is closed.
+/// environment's threads, and stopping when the scope is closed, cancelled or past its deadline.
 class Call {
  public:
   explicit Call(Scope& scope, ThreadPool* other_pool = nullptr)
-      : scope_(scope),
-        parallel_(other_pool != nullptr ? *other_pool : Environment::of(scope).pool(),
-                  Cancellation(scope.account()->closed())) {}
+      : parallel_(other_pool != nullptr ? *other_pool : Environment::of(scope).pool(),
+                  Cancellation(*scope.account())) {}
+  /// With at most this many threads, or with 0 all.
+  Call(Scope& scope, const Cancellation& cancellation, int threads)
+      : parallel_(Environment::of(scope).pool(), cancellation, Parallel::Counts::kAlways, threads) {}
 
   const Parallel& parallel() const { return parallel_; }
 
-  /// Returns `work()`. If closing the scope cancelled it, says so.
-  template <typename Work>
-  auto run(const Work& work) const {
-    try {
-      return work();
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCancelled) scope_.require_open();
-      throw;
-    }
-  }
-
  private:
   const StandardFloatMode float_mode_;
-  Scope& scope_;
   const Parallel parallel_;
 };
 

@@ -55,13 +55,11 @@ std::vector<Pin<ValueResource>> call_operator(Scope& scope, const OperatorCall& 
     if (input) scope.require_same_environment(*input, "an operand");
   }
   const Call here(scope);
-  return here.run([&] {
-    std::vector<const Value*> fed;
-    const Program program = compile(call, inputs, scope.account(), here.parallel(), fed);
-    Workspaces workspaces(scope.account());
-    return deliver(
-        scope, execute(program, workspaces, here.parallel(), scope.account(), {fed, program.all_outputs()}));
-  });
+  std::vector<const Value*> fed;
+  const Program program = compile(call, inputs, scope.account(), here.parallel(), fed);
+  Workspaces workspaces(scope.account());
+  return deliver(
+      scope, execute(program, workspaces, here.parallel(), scope.account(), {fed, program.all_outputs()}));
 }
 
 }  // namespace tenon::core

@@ -31,24 +31,57 @@ std::string disagreement(const std::vector<Port>& ports, std::span<const Value* 
 
 std::vector<Pin<ValueResource>> Model::run(Scope& scope, std::span<const NamedInput> inputs,
                                            std::span<const std::string_view> wanted,
-                                           std::span<StepProfile> profile) const {
+                                           std::span<StepProfile> profile, Ticket ticket) const try {
   if (tree() != scope.tree()) scope.require_same_environment(*this, account()->title());
 
-  const Log& log = Environment::of(scope).log();
-  const Clock::time_point start = log.wants_events() ? Clock::now() : Clock::time_point();
+  const Clock::time_point start = Clock::now();
   const BoundInputs bound(scope, info_.inputs, inputs);
   std::vector<int> chosen;
   chosen.reserve(wanted.size());
   for (const std::string_view name : wanted)
     chosen.push_back(find_port(info_.outputs, name, chosen.size(), "output"));
 
-  const Call call(scope);
-  auto outputs = deliver(scope, call.run([&] {
-    return execute(bound.values(), wanted.empty() ? program_->all_outputs() : chosen, call.parallel(),
-                   scope.account(), profile);
-  }));
-  if (log.wants_events()) log.report({Event::Kind::kRun, account()->name(), Clock::now() - start});
+  const Cancellation cancellation(*scope.account(), ticket);
+  const Gate::Turn turn(gate_, cancellation);
+  const Call call(scope, cancellation, gate_.limits().threads);
+  auto outputs = deliver(scope, execute(bound.values(), wanted.empty() ? program_->all_outputs() : chosen,
+                                        call.parallel(), scope.account(), profile));
+  const std::chrono::nanoseconds time = Clock::now() - start;
+  ++counts_.succeeded;
+  counts_.nanoseconds += time.count();
+  if (const Log& log = Environment::of(scope).log(); log.wants_events())
+    log.report({Event::Kind::kRun, account()->name(), time});
   return outputs;
+} catch (const Error& error) {
+  count_failure(error.code());
+  throw;
+}
+
+void Model::count_failure(ErrorCode code) const {
+  switch (code) {
+    case ErrorCode::kBusy: ++counts_.busy; break;
+    case ErrorCode::kMemoryLimit:
+    case ErrorCode::kOutOfMemory: ++counts_.too_large; break;
+    case ErrorCode::kCancelled:
+    case ErrorCode::kDeadline:
+    case ErrorCode::kClosed: ++counts_.cancelled; break;
+    default: ++counts_.failed;
+  }
+}
+
+RunStatistics Model::statistics() const {
+  return {counts_.succeeded, counts_.busy,   counts_.too_large,
+          counts_.cancelled, counts_.failed, std::chrono::nanoseconds(counts_.nanoseconds.load()),
+          gate_.running(),   gate_.queued()};
+}
+
+std::vector<StepProfile> Model::profile(Scope& scope, std::span<const NamedInput> inputs, int runs) const {
+  require(runs > 0, "a profile needs at least one run, got {}", runs);
+  std::vector<StepProfile> steps = new_profile();
+  for (int done = 0; done < runs; ++done) {
+    for (const auto& output : run(scope, inputs, {}, steps)) close(output->handle());
+  }
+  return steps;
 }
 
 std::vector<Value> Model::execute(std::span<const Value* const> inputs, std::span<const int> outputs,

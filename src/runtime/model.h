@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "formats/byte_source.h"
 #include "formats/external_data.h"
 #include "runtime/bound_inputs.h"
+#include "runtime/gate.h"
 #include "tenon/model_info.h"
 #include "tenon/precision.h"
 
@@ -26,12 +28,19 @@ struct LoadOptions {
   std::string name;
   /// Where external data files are. For a path the default is the file's folder.
   std::optional<std::filesystem::path> data_folder;
+  /// Takes the place of the folder.
+  DataOpener open_data;
   /// False runs the graph as it is written, without folding, fusion or packing.
   bool optimize = true;
   Precision precision = Precision::kFloat32;
+  RunLimits limits;
   GivenWeights weights;
   /// The threads that load it. The default is the environment's.
   ThreadPool* pool = nullptr;
+
+  ExternalData external_data(const std::filesystem::path& model_file) const {
+    return {data_folder, model_file, weights, open_data};
+  }
 };
 
 /// About what a copy of it takes.
@@ -50,19 +59,27 @@ class Model final : public Resource {
   ~Model() override;
 
   const ModelInfo& info() const { return info_; }
+  /// The types of the file's nodes, those in subgraphs and functions included.
+  const std::set<std::string>& operators() const { return operators_; }
   const AccountRef& account() const { return record().account(); }
 
   const Program& program() const { return *program_; }
+  Gate& gate() const { return gate_; }
+  RunStatistics statistics() const;
 
   /// The steps in order, with no time in them yet.
   std::vector<StepProfile> new_profile() const;
 
   /// Returns the outputs named in `wanted`, in that order, or all of them if it is empty. They belong to
-  /// `scope`; if the run throws there are none. Closing `scope` stops the run with kClosed. Each step's time
-  /// is added to `profile`, which is empty or came from new_profile.
+  /// `scope`; if the run throws there are none. `scope` and `ticket` can stop it, also while it waits for a
+  /// turn. Each step's time is added to `profile`, which is empty or came from new_profile.
   std::vector<Pin<ValueResource>> run(Scope& scope, std::span<const NamedInput> inputs,
                                       std::span<const std::string_view> wanted = {},
-                                      std::span<StepProfile> profile = {}) const;
+                                      std::span<StepProfile> profile = {},
+                                      Ticket ticket = Ticket::kNone) const;
+
+  /// Runs it `runs` times for all outputs, and returns the total time of each step.
+  std::vector<StepProfile> profile(Scope& scope, std::span<const NamedInput> inputs, int runs) const;
 
   /// The same for a front that keeps its own values. `inputs` are in the model's order and known to fit;
   /// `outputs` are indices. The results share their blocks with nothing, and are charged to `results`.
@@ -77,15 +94,21 @@ class Model final : public Resource {
   static Pin<Model> load(Scope& scope, ByteSource& source, const std::filesystem::path& file,
                          const LoadOptions& options);
 
-  Model(Scope& scope, const AccountRef& account);
-  void compile(ByteSource& source, const ExternalData& external, const LoadOptions& options,
+  Model(Scope& scope, const AccountRef& account, const RunLimits& limits);
+  void count_failure(ErrorCode code) const;
+  void compile(ByteSource& source, const std::filesystem::path& path, const LoadOptions& options,
                const Parallel& parallel);
   void on_close() override { account()->mark_closed(); }
 
   ModelInfo info_;
+  std::set<std::string> operators_;
   Charge info_charge_;
   std::unique_ptr<const Program> program_;
   std::unique_ptr<WorkspacePool> workspaces_;
+  mutable Gate gate_;
+  mutable struct {
+    std::atomic<int64_t> succeeded, busy, too_large, cancelled, failed, nanoseconds;
+  } counts_;
 };
 
 }  // namespace tenon::core

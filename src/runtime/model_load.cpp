@@ -9,8 +9,22 @@
 
 namespace tenon::core {
 
+namespace {
+
+constexpr size_t kEntryBytes = 128;
+
+void add_operators(const OnnxGraph& graph, std::set<std::string>& types, Charge& charge) {
+  for (const OnnxNode& node : graph.nodes) {
+    if (types.insert(node.op_type).second) charge.grow(kEntryBytes + node.op_type.size());
+    for (const OnnxAttribute& attribute : node.attributes) {
+      if (attribute.graph) add_operators(*attribute.graph, types, charge);
+    }
+  }
+}
+
+}  // namespace
+
 size_t heap_bytes(const ModelInfo& info) {
-  constexpr size_t kEntryBytes = 128;
   size_t bytes = info.producer.size() + info.producer_version.size() + info.graph_name.size() +
                  info.graph_description.size() + info.domain.size() + info.description.size();
   for (const auto& [key, value] : info.metadata) bytes += kEntryBytes + key.size() + value.size();
@@ -25,10 +39,11 @@ size_t heap_bytes(const ModelInfo& info) {
   return bytes;
 }
 
-Model::Model(Scope& scope, const AccountRef& account)
+Model::Model(Scope& scope, const AccountRef& account, const RunLimits& limits)
     : Resource(kKind, scope.tree(), account, sizeof(Model) + account->name().size()),
       info_charge_(account),
-      workspaces_(std::make_unique<WorkspacePool>(account)) {}
+      workspaces_(std::make_unique<WorkspacePool>(account)),
+      gate_(limits, *account) {}
 
 Model::~Model() = default;
 
@@ -49,18 +64,16 @@ Pin<Model> Model::load(Scope& scope, ByteSource& source, const std::filesystem::
   const Clock::time_point start = Clock::now();
   const auto account =
       std::make_shared<Account>(scope.account(), Account::Options{.noun = "model", .name = options.name});
-  std::unique_ptr<Model> model(new Model(scope, account));
+  std::unique_ptr<Model> model(new Model(scope, account, options.limits));
   const Call call(scope, options.pool);
-  call.run([&] {
-    try {
-      model->compile(source, {options.data_folder, file, options.weights}, options, call.parallel());
-    } catch (const Error& error) {
-      // What would be a caller's mistake in a run is the file's fault here.
-      const ErrorCode code =
-          error.code() == ErrorCode::kInvalidArgument ? ErrorCode::kInvalidModel : error.code();
-      fail(code, "cannot load {}: {}", quote(options.name), error.what());
-    }
-  });
+  try {
+    model->compile(source, file, options, call.parallel());
+  } catch (const Error& error) {
+    // What would be a caller's mistake in a run is the file's fault here.
+    const ErrorCode code =
+        error.code() == ErrorCode::kInvalidArgument ? ErrorCode::kInvalidModel : error.code();
+    fail(code, "cannot load {}: {}", quote(options.name), error.what());
+  }
   Pin<Model> loaded = scope.adopt(std::move(model));
 
   const Log& log = Environment::of(scope).log();
@@ -72,12 +85,15 @@ Pin<Model> Model::load(Scope& scope, ByteSource& source, const std::filesystem::
   return loaded;
 }
 
-void Model::compile(ByteSource& source, const ExternalData& external, const LoadOptions& options,
+void Model::compile(ByteSource& source, const std::filesystem::path& path, const LoadOptions& options,
                     const Parallel& parallel) {
   std::unique_ptr<Graph> graph;
   {
     // The file goes before any pass runs, so that the graph alone holds the raw weights.
-    OnnxFile file = read_onnx_file(source, external, account());
+    OnnxFile file = read_onnx_file(source, options.external_data(path), account());
+    add_operators(file.graph, operators_, info_charge_);
+    for (const OnnxFunction& function : file.functions)
+      add_operators(function.body, operators_, info_charge_);
     graph = import_graph(file, operator_registry(), account());
     info_charge_.grow(heap_bytes(file.info));
     info_ = std::move(file.info);

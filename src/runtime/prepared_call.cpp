@@ -26,7 +26,8 @@ Shape shape_for(const Port& port, const std::map<std::string, Shape>& given) {
 
 PreparedCall::Warm::Warm(PreparedCall& call, const Model& model)
     : workspace(call.record().account()),
-      parallel(Environment::of(call).pool(), Cancellation(call.is_closed_), Parallel::Counts::kDuringLoops),
+      parallel(Environment::of(call).pool(), Cancellation(call.is_closed_, call.record().account().get()),
+               Parallel::Counts::kDuringLoops, model.gate().limits().threads),
       context(workspace, parallel, nullptr),
       replay(model.program(), call.input_pointers_, call.outputs_, workspace.account()) {}
 
@@ -78,6 +79,10 @@ void PreparedCall::run(FunctionRef<void(size_t, std::span<std::byte>)> fill,
   }
   try {
     if (!warm_) warm_.emplace(*this, *model);
+    // Without a limit there is only a count to keep, which threads would fight over.
+    std::optional<Gate::Turn> turn;
+    if (model->gate().limits().concurrent_runs > 0)
+      turn.emplace(model->gate(), warm_->parallel.cancellation());
     warm_->replay.run(warm_->context, [&](size_t index, const Value& output) {
       require(output.type() == output_types_[index], "the model declares {} for an output that is {}",
               output_types_[index], output);

@@ -29,12 +29,7 @@ class Trainer::Turn {
 
 template <typename Work>
 auto Trainer::compute(const Work& work) {
-  try {
-    return work(Parallel(Environment::of(*this).pool(), Cancellation(account()->closed())));
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::kCancelled) fail_closed(kKind);
-    throw;
-  }
+  return work(Parallel(Environment::of(*this).pool(), Cancellation(*account())));
 }
 
 Trainer::Trainer(Scope& scope, const AccountRef& account, int64_t seed)
@@ -54,7 +49,7 @@ Pin<Trainer> Trainer::open(Scope& scope, ByteSource& source, const std::filesyst
       std::make_shared<Account>(scope.account(), Account::Options{.noun = "trainer", .name = load.name});
   std::unique_ptr<Trainer> trainer(new Trainer(scope, account, seed));
   try {
-    trainer->network_.emplace(read_onnx_file(source, {load.data_folder, file}, account), seed);
+    trainer->network_.emplace(read_onnx_file(source, load.external_data(file), account), seed);
   } catch (const Error& error) {
     fail(error.code() == ErrorCode::kInvalidArgument ? ErrorCode::kInvalidModel : error.code(),
          "cannot load {}: {}", quote(load.name), error.what());

@@ -1,3 +1,5 @@
+import itertools
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -228,3 +230,10 @@ def test_bench_makes_inputs_of_any_type(tenon, models, kind):
 )
 def test_bench_explains_a_size_that_it_cannot_use(tenon, models, model, arguments, cause):
     assert cause in tenon.error("bench", models / f"{model}.onnx", *arguments.split())
+
+
+def test_bench_writes_a_trace_whose_steps_follow_each_other(tenon, models):
+    tenon.text("bench", models / "mlp.onnx", "--runs=3", "--trace=trace.json")
+    events = json.loads(Path("trace.json").read_text())
+    assert [event["name"] for event in events] == ["Linear", "Linear", "Softmax"]
+    assert all(0 < a["ts"] + a["dur"] < b["ts"] for a, b in itertools.pairwise(events))

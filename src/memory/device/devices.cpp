@@ -73,7 +73,10 @@ std::shared_ptr<Accelerator> open(Device device) {
     fail(ErrorCode::kUnsupported, "{}", status.failure);
   if (device.ordinal < 0 || device.ordinal >= count)
     fail(ErrorCode::kUnsupported, "this process sees {} CUDA device{}", count, count == 1 ? "" : "s");
-  // The library is never unloaded, so its driver needs no owner.
+  // A device's thread and its memory belong to the process, so from here on the engine can't be unloaded.
+  if (Dl_info self{}; dladdr(kLibrary, &self) != 0)
+    dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+  // Nor is the back end, so its driver needs no owner.
   const std::shared_ptr<driver::Driver> unowned(std::shared_ptr<void>(), &cuda);
   return std::make_shared<Accelerator>(
       DeviceAccess{unowned, device, std::make_shared<const Log>(EnvironmentOptions())}, chosen_limit());

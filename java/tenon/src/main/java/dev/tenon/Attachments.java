@@ -64,7 +64,7 @@ final class Attachments {
       if (scope.firstClosed() != null) {
         return null;
       }
-      scope.closure = "is closed";
+      scope.markClosed("is closed");
       if (entries.isEmpty()) {
         return List.of();
       }
@@ -78,7 +78,7 @@ final class Attachments {
   }
 
   /** Closes the last first. Throws the first failure at the end, with the others suppressed. */
-  static void closeAll(List<AutoCloseable> due, Scope scope) {
+  static void closeAll(List<? extends AutoCloseable> due, Object owner) {
     Throwable failure = null;
     boolean interrupted = false;
     for (int i = due.size() - 1; i >= 0; i--) {
@@ -89,7 +89,7 @@ final class Attachments {
         if (failure == null) {
           boolean unchecked = e instanceof RuntimeException || e instanceof Error;
           failure =
-              unchecked ? e : new TenonException("an attachment of " + scope + " failed: " + e, e);
+              unchecked ? e : new TenonException("an attachment of " + owner + " failed: " + e, e);
         } else if (e != failure) {
           failure.addSuppressed(e);
         }

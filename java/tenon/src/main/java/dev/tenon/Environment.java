@@ -16,8 +16,9 @@ import java.lang.System.Logger.Level;
  * attached in it is not closed.
  */
 public final class Environment extends Scope {
-  private Environment(long handle, String name, long limit, Diagnostics diagnostics) {
-    super(handle, null, name, limit, Allocator.DEFAULT, diagnostics);
+  private Environment(
+      long handle, String name, long limit, Diagnostics diagnostics, Monitors monitors) {
+    super(handle, null, name, limit, Allocator.DEFAULT, diagnostics, monitors);
   }
 
   /** Returns a builder with the default settings. */
@@ -59,6 +60,8 @@ public final class Environment extends Scope {
     private int threads;
     private Level logLevel = Level.WARNING;
     private boolean telemetry = true;
+    private boolean jmx;
+    private boolean trackOrigins;
 
     private Builder() {}
 
@@ -109,6 +112,26 @@ public final class Environment extends Scope {
     }
 
     /**
+     * Sets whether the environment and its models have beans in the platform's MBean server while
+     * they are open: a {@link MemoryMXBean} and a {@link ModelMXBean} each. It is off by default,
+     * since starting that server is the application's choice.
+     */
+    public Builder jmx(boolean enabled) {
+      this.jmx = enabled;
+      return this;
+    }
+
+    /**
+     * Sets whether each scope and tensor records where it was made and closed. Leak reports, dumps,
+     * refusals and {@link ClosedException}s then say so. It costs a stack trace each time, and is
+     * off by default.
+     */
+    public Builder trackOrigins(boolean enabled) {
+      this.trackOrigins = enabled;
+      return this;
+    }
+
+    /**
      * Opens the environment.
      *
      * @throws UnsupportedOperationException if the jar has no native library for this platform
@@ -120,7 +143,16 @@ public final class Environment extends Scope {
       long handle =
           Native.openEnvironment(
               Utf8.encode(name), memoryLimit, threads, diagnostics.nativeLevel());
-      return new Environment(handle, name, memoryLimit, diagnostics);
+      try {
+        Monitors monitors =
+            new Monitors(
+                trackOrigins ? new Origins() : null,
+                jmx ? new Beans(handle, name, diagnostics) : null);
+        return new Environment(handle, name, memoryLimit, diagnostics, monitors);
+      } catch (RuntimeException | Error e) {
+        Native.close(handle);
+        throw e;
+      }
     }
   }
 }

@@ -1,16 +1,19 @@
 package dev.tenon;
 
 import dev.tenon.internal.Diagnostics;
+import dev.tenon.internal.Interruption;
 import dev.tenon.internal.Native;
 import dev.tenon.internal.Nullable;
 import dev.tenon.internal.Packet;
 import dev.tenon.internal.Utf8;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /**
@@ -47,6 +50,7 @@ public final class Model extends Resource {
   private final List<Port> outputs;
   private final List<String> outputNames;
   private final Metadata metadata;
+  private final Set<String> operators;
 
   Model(long handle, Scope owner, String name, Packet info) {
     super(handle, owner);
@@ -65,6 +69,7 @@ public final class Model extends Resource {
             info.getLong(),
             readMap(info, info::getCount),
             readMap(info, info::getString));
+    this.operators = readMap(info, () -> true).keySet();
   }
 
   /** Closes the source. */
@@ -80,13 +85,13 @@ public final class Model extends Resource {
                       source.bytes,
                       source.refill,
                       source.utf8Name(),
-                      source.dataFolder,
-                      options.optimize,
-                      options.precision.number));
+                      source.data,
+                      options.numbers()));
       try {
         Model model =
             new Model(
                 handle, scope, source.name, new Packet(scope.call(() -> Native.modelInfo(handle))));
+        scope.addBean(model);
         model.finish(span, scope);
         return model;
       } catch (RuntimeException | Error e) {
@@ -111,6 +116,11 @@ public final class Model extends Resource {
     return outputs;
   }
 
+  /** Returns the types of the file's nodes, those in subgraphs and functions included. */
+  public Set<String> operators() {
+    return operators;
+  }
+
   /** Returns what the file says about itself. */
   public Metadata metadata() {
     return metadata;
@@ -120,13 +130,17 @@ public final class Model extends Resource {
    * Runs the model. If the run fails, it leaves nothing in {@code scope} and the model can be run
    * again.
    *
-   * @param scope the owner of the outputs; closing it stops the run
+   * @param scope the owner of the outputs. Closing or cancelling it stops the run, and so do its
+   *     deadline and an interrupt of this thread.
    * @param inputs by name: a {@link Tensor}; for a map, a {@link Map} from {@code Long} or {@code
    *     String} to numbers or strings; for a sequence, a {@link List} of either. They are not
    *     changed or closed.
    * @param outputs the names of the outputs wanted, or none for all of them
    * @throws IllegalArgumentException if a name, type, shape or index doesn't suit the model
    * @throws MemoryLimitException if {@code scope} or the model's scope has too little room
+   * @throws BusyException if the model's queue is full
+   * @throws java.util.concurrent.CancellationException if the run is stopped; for a deadline it is
+   *     a {@link DeadlineException}
    * @throws ClosedException if the model, an input or {@code scope} is closed
    */
   public Outputs run(Scope scope, Map<String, ?> inputs, String... outputs) {
@@ -138,7 +152,11 @@ public final class Model extends Resource {
       result =
           scope.allocate(
               () -> {
-                long[] made = Native.run(handle, scope.handle, handles, arguments.names(wanted));
+                long[] made =
+                    Interruption.during(
+                        ticket ->
+                            Native.run(
+                                handle, scope.handle, handles, arguments.names(wanted), ticket));
                 return Values.toOutputs(scope, made, wanted.isEmpty() ? outputNames : wanted);
               },
               arguments.resources());
@@ -164,6 +182,31 @@ public final class Model extends Resource {
     return PreparedCall.make(this, scope, shapes, List.of(outputs));
   }
 
+  /**
+   * Runs the model {@code runs} times, and writes each step's mean time to {@code trace}, a JSON
+   * file that Perfetto opens.
+   */
+  public void profile(Scope scope, Map<String, ?> inputs, int runs, Path trace) {
+    try (Arguments arguments = new Arguments(scope, this)) {
+      long[] handles = arguments.bind(this.inputs, inputs);
+      scope.perform(
+          () ->
+              Native.profile(
+                  handle,
+                  scope.handle,
+                  handles,
+                  arguments.names(List.of()),
+                  runs,
+                  Utf8.encodePath(trace)),
+          arguments.resources());
+    }
+  }
+
+  /** Returns the counts of this model's runs. */
+  public RunStatistics statistics() {
+    return call(() -> RunStatistics.of(handle));
+  }
+
   /** Returns the bytes that the weights and the working space take now. */
   public long liveBytes() {
     return call(() -> Native.liveBytes(handle));
@@ -177,6 +220,12 @@ public final class Model extends Resource {
   /** Frees idle working space now, which otherwise happens about a second after its last run. */
   public void trim() {
     perform(() -> Native.trim(handle));
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    monitors.dropClosedBeans();
   }
 
   @Override

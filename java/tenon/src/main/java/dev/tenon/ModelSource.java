@@ -1,15 +1,21 @@
 package dev.tenon;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.tenon.internal.Nullable;
 import dev.tenon.internal.Utf8;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 
 /** A model's file as the engine takes it: a path, all its bytes, or a chunk that is refilled. */
@@ -21,27 +27,39 @@ final class ModelSource implements AutoCloseable {
   private static final int CHUNK_BYTES = 64 << 10;
 
   final String name;
-  final byte @Nullable [] dataFolder;
   byte @Nullable [] path;
   byte @Nullable [] bytes;
   @Nullable IntSupplier refill;
-  private @Nullable InputStream ownStream;
+
+  /** Where external data is, as {@link dev.tenon.internal.Native#load} takes it. */
+  @Nullable Object data;
+
+  private final Set<InputStream> ownStreams = new HashSet<>();
 
   private ModelSource(LoadOptions options, String defaultName) {
     name = options.name.isEmpty() ? defaultName : options.name;
-    dataFolder = options.dataFolder == null ? null : Utf8.encodePath(options.dataFolder);
+    if (options.resolver != null) {
+      resolveWith(options.resolver);
+    } else if (options.dataFolder != null && isNative(options.dataFolder)) {
+      data = Utf8.encodePath(options.dataFolder);
+    } else if (options.dataFolder != null) {
+      resolveIn(options.dataFolder);
+    }
   }
 
   static ModelSource of(Path file, LoadOptions options) {
     ModelSource source = new ModelSource(options, String.valueOf(file.getFileName()));
-    if (file.getFileSystem().equals(FileSystems.getDefault())) {
+    if (isNative(file)) {
       source.path = Utf8.encodePath(file);
       return source;
     }
-    // The engine can't open a path in a zip file or a jar.
+    if (source.data == null) {
+      source.resolveIn(requireNonNullElse(file.toAbsolutePath().getParent(), file));
+    }
     try {
-      source.ownStream = Files.newInputStream(file);
-      return source.reading(source.ownStream);
+      InputStream stream = Files.newInputStream(file);
+      source.ownStreams.add(stream);
+      return source.reading(stream);
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read " + file.toUri() + ": " + e, e);
     }
@@ -63,27 +81,59 @@ final class ModelSource implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
-      if (ownStream != null) {
-        ownStream.close();
-      }
-    } catch (IOException e) {
-      throw unreadable(e);
-    }
+    Attachments.closeAll(List.copyOf(ownStreams), "model " + Utf8.quote(name));
   }
 
-  private ModelSource reading(InputStream stream) {
-    byte[] chunk = new byte[CHUNK_BYTES];
-    bytes = chunk;
-    refill =
-        () -> {
+  /** The engine can't open a path in a zip file or a jar. */
+  private static boolean isNative(Path path) {
+    return path.getFileSystem().equals(FileSystems.getDefault());
+  }
+
+  private void resolveIn(Path folder) {
+    resolveWith(location -> Files.newInputStream(folder.resolve(location)));
+  }
+
+  private void resolveWith(DataResolver resolver) {
+    Function<byte[], Object[]> open =
+        utf8 -> {
+          String location = Utf8.decode(utf8);
           try {
-            return stream.readNBytes(chunk, 0, chunk.length);
+            InputStream stream = resolver.open(location);
+            if (stream == null) {
+              throw new FileNotFoundException(
+                  "there is no external data file " + Utf8.quote(location));
+            }
+            ownStreams.add(stream);
+            byte[] chunk = new byte[CHUNK_BYTES];
+            return new Object[] {chunk, refillFrom(stream, chunk)};
           } catch (IOException e) {
             throw unreadable(e);
           }
         };
+    data = open;
+  }
+
+  private ModelSource reading(InputStream stream) {
+    bytes = new byte[CHUNK_BYTES];
+    refill = refillFrom(stream, bytes);
     return this;
+  }
+
+  private IntSupplier refillFrom(InputStream stream, byte[] chunk) {
+    boolean[] hasEnded = {false};
+    return () -> {
+      try {
+        int count = hasEnded[0] ? 0 : stream.readNBytes(chunk, 0, chunk.length);
+        hasEnded[0] = count < chunk.length;
+        // At once, since a model may have a file for each of its tensors.
+        if (hasEnded[0] && ownStreams.remove(stream)) {
+          stream.close();
+        }
+        return count;
+      } catch (IOException e) {
+        throw unreadable(e);
+      }
+    };
   }
 
   private UncheckedIOException unreadable(IOException cause) {

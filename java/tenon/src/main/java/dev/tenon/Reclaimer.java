@@ -2,19 +2,24 @@ package dev.tenon;
 
 import dev.tenon.internal.Diagnostics;
 import dev.tenon.internal.Native;
+import dev.tenon.internal.Nullable;
 import dev.tenon.internal.Utf8;
 import java.lang.ref.Cleaner;
 
 /** Frees and reports a scope that became unreachable while open. It must not refer to the scope. */
 final class Reclaimer {
-  private static final Cleaner CLEANER =
-      Cleaner.create(work -> new Thread(null, work, "tenon-cleaner", 0, false));
+  /** The JDK's own kind of thread, which unlike others holds on to no class loader. */
+  private static final Cleaner CLEANER = Cleaner.create();
 
   private final Cleaner.Cleanable registration;
+  private final Monitors monitors;
+  private final @Nullable Throwable origin;
   private volatile boolean dismissed;
 
   Reclaimer(Scope scope, String noun, String name, Diagnostics diagnostics) {
     long handle = scope.handle;
+    monitors = scope.monitors;
+    origin = scope.madeAt;
     registration = CLEANER.register(scope, () -> reclaim(handle, noun, name, diagnostics));
   }
 
@@ -37,7 +42,8 @@ final class Reclaimer {
       return;
     } finally {
       Native.close(handle);
+      monitors.dropClosedBeans();
     }
-    diagnostics.leak(name, noun + " " + Utf8.quote(name), bytes, dump);
+    diagnostics.leak(name, noun + " " + Utf8.quote(name), bytes, dump, origin);
   }
 }

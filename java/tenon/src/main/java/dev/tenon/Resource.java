@@ -19,9 +19,20 @@ public abstract sealed class Resource implements AutoCloseable
   /** How this resource itself was closed. The engine forgets that, along with the resource. */
   volatile @Nullable String closure;
 
+  final Monitors monitors;
+  final Origins.@Nullable Place madeAt;
+  private volatile Origins.@Nullable Place closedAt;
+
   Resource(long handle, @Nullable Resource owner) {
+    this(handle, owner, owner == null ? Monitors.NONE : owner.monitors);
+  }
+
+  Resource(long handle, @Nullable Resource owner, Monitors monitors) {
     this.handle = handle;
     this.owner = owner;
+    this.monitors = monitors;
+    Origins origins = monitors.origins();
+    madeAt = origins == null ? null : origins.record(handle, getClass());
   }
 
   /** Returns whether this resource, or a scope above it, has been closed. */
@@ -36,7 +47,7 @@ public abstract sealed class Resource implements AutoCloseable
   @Override
   public void close() {
     if (firstClosed() == null) {
-      closure = "is closed";
+      markClosed("is closed");
     }
     Native.close(handle);
   }
@@ -44,6 +55,13 @@ public abstract sealed class Resource implements AutoCloseable
   /** Returns how messages name this resource, such as {@code scope "request"}. */
   @Override
   public abstract String toString();
+
+  final void markClosed(String how) {
+    if (madeAt != null) {
+      closedAt = new Origins.Place("closed");
+    }
+    closure = how;
+  }
 
   /** The nearest resource from this one upwards that was itself closed. */
   final @Nullable Resource firstClosed() {
@@ -59,7 +77,12 @@ public abstract sealed class Resource implements AutoCloseable
     if (cause == null) {
       return new ClosedException(this + " is closed");
     }
-    return new ClosedException(this + " " + (cause == this ? closure : "was closed with " + cause));
+    ClosedException closed =
+        new ClosedException(this + " " + (cause == this ? closure : "was closed with " + cause));
+    if (madeAt != null) {
+      closed.initCause(cause.closedAt).addSuppressed(madeAt);
+    }
+    return closed;
   }
 
   /**

@@ -16,8 +16,10 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
@@ -42,14 +44,22 @@ public sealed class Scope extends Resource permits Environment {
   private final Allocator allocator;
   private final Attachments attachments;
 
+  /**
+   * Whether a bean may have to go when this scope closes. Most scopes are requests, which have
+   * none.
+   */
+  private volatile boolean hasBeans;
+
   Scope(
       long handle,
       @Nullable Scope parent,
       String name,
       long limit,
       Allocator allocator,
-      Diagnostics diagnostics) {
-    super(handle, parent);
+      Diagnostics diagnostics,
+      Monitors monitors) {
+    super(handle, parent, monitors);
+    this.hasBeans = parent == null;
     this.name = name;
     this.limit = limit;
     this.allocator = allocator;
@@ -100,6 +110,11 @@ public sealed class Scope extends Resource permits Environment {
         allocate(() -> Native.newScope(handle, utf8, NO_LIMIT, Native.PARENTS_ALLOCATOR, true)),
         this,
         name);
+  }
+
+  /** Makes an empty slot for a model that is replaced while it serves. */
+  public final ModelSlot newModelSlot(String name) {
+    return new ModelSlot(newScope(name));
   }
 
   /**
@@ -263,6 +278,24 @@ public sealed class Scope extends Resource permits Environment {
     return attachments.remove(requireNonNull(attachment));
   }
 
+  /**
+   * Stops the runs that work for this scope or one below it, now and later, with a {@link
+   * java.util.concurrent.CancellationException}. Its tensors can still be read. Any thread may call
+   * it, also once the scope is closed.
+   */
+  public final void cancel() {
+    Native.cancel(handle);
+  }
+
+  /**
+   * Stops the runs that work for this scope or one below it with a {@link DeadlineException}, once
+   * {@code fromNow} has passed. It replaces this scope's earlier deadline, and those above still
+   * hold.
+   */
+  public final void setDeadline(Duration fromNow) {
+    perform(() -> Native.setDeadline(handle, TimeUnit.NANOSECONDS.convert(fromNow)));
+  }
+
   /** Returns the name that this scope has in dumps and messages. */
   public final String name() {
     return name;
@@ -295,7 +328,9 @@ public sealed class Scope extends Resource permits Environment {
 
   /** Returns the tree from here down with its bytes, a line each and the largest first. */
   public final String dump() {
-    return Utf8.decode(call(() -> Native.dump(handle)));
+    Origins origins = monitors.origins();
+    return Utf8.decode(call(() -> Native.dump(handle)))
+        + (origins == null ? "" : origins.summary());
   }
 
   @Override
@@ -323,6 +358,9 @@ public sealed class Scope extends Resource permits Environment {
       Attachments.closeAll(due, this);
     } finally {
       Native.close(handle);
+      if (hasBeans) {
+        monitors.dropClosedBeans();
+      }
       Reference.reachabilityFence(this);
     }
   }
@@ -341,7 +379,18 @@ public sealed class Scope extends Resource permits Environment {
       return call(nativeCall, others);
     } catch (MemoryLimitException e) {
       diagnostics.refusal(name, String.valueOf(e.getMessage()));
-      throw e;
+      Origins origins = monitors.origins();
+      throw origins == null ? e : new MemoryLimitException(e.getMessage() + origins.summary());
+    }
+  }
+
+  final void addBean(Model model) {
+    Beans beans = monitors.beans();
+    if (beans != null) {
+      for (Resource above = this; above instanceof Scope scope; above = scope.owner) {
+        scope.hasBeans = true;
+      }
+      beans.addModel(model.handle, model.name());
     }
   }
 
@@ -362,6 +411,6 @@ public sealed class Scope extends Resource permits Environment {
     long sourceHandle = chosen == null ? Native.PARENTS_ALLOCATOR : chosen.handle;
     long child =
         allocate(() -> Native.newScope(handle, utf8, childLimit, sourceHandle, false), chosen);
-    return new Scope(child, this, childName, childLimit, source, diagnostics);
+    return new Scope(child, this, childName, childLimit, source, diagnostics, monitors);
   }
 }

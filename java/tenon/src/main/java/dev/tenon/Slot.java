@@ -75,7 +75,7 @@ public final class Slot extends Resource {
       latest = tensor;
       // The engine has closed it, unless it is the same tensor or another thread moved it out.
       if (previous != null && previous.isClosed() && previous.firstClosed() == null) {
-        previous.closure = "was closed when it was replaced in " + this;
+        previous.markClosed("was closed when it was replaced in " + this);
       }
     }
   }

@@ -104,7 +104,7 @@ public final class TrainerBuilder {
                       model.bytes,
                       model.refill,
                       model.utf8Name(),
-                      model.dataFolder,
+                      model.data,
                       seed));
       try {
         byte[] settings = settings(new Network(scope, handle));

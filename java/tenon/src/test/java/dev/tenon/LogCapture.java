@@ -1,5 +1,6 @@
 package dev.tenon;
 
+import dev.tenon.internal.Nullable;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Handler;
@@ -10,6 +11,8 @@ import java.util.logging.Logger;
 final class LogCapture extends Handler implements AutoCloseable {
   private final Logger logger = Logger.getLogger("dev.tenon");
   private final List<String> lines = new CopyOnWriteArrayList<>();
+
+  volatile @Nullable Throwable lastTrace;
 
   LogCapture() {
     logger.setLevel(java.util.logging.Level.ALL);
@@ -23,6 +26,7 @@ final class LogCapture extends Handler implements AutoCloseable {
 
   @Override
   public void publish(LogRecord entry) {
+    lastTrace = entry.getThrown();
     lines.add(entry.getLevel() + " " + entry.getMessage());
   }
 

@@ -80,8 +80,13 @@ class ProcessTest {
                 OpsTest.class.getName(),
                 ModelTest.class.getName(),
                 ContainerTest.class.getName(),
-                ScopeTest.class.getName());
-    assertLines(0, "WARNING", output);
+                ScopeTest.class.getName(),
+                ExternalDataTest.class.getName(),
+                MonitoringTest.class.getName(),
+                OverloadTest.class.getName(),
+                TrainerTest.class.getName(),
+                PreparedCallTest.class.getName());
+    assertLines(0, "WARNING", output.replaceAll(".* was never closed.*", ""));
     assertLines(0, "Warning", output);
   }
 

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,6 +69,34 @@ final class Support {
       System.gc();
       Thread.sleep(20);
     }
+  }
+
+  static void awaitUntil(BooleanSupplier condition) throws InterruptedException {
+    for (int round = 0; !condition.getAsBoolean(); round++) {
+      assertTrue(round < 30_000, "it never happened");
+      Thread.sleep(1);
+    }
+  }
+
+  /** The kernel's line about each of Tenon's native threads. */
+  static List<String> ownThreads() {
+    List<String> lines = new ArrayList<>();
+    for (File task : requireNonNull(new File("/proc/self/task").listFiles())) {
+      try {
+        lines.add(Files.readString(task.toPath().resolve("stat")));
+      } catch (IOException e) {
+        // The thread has just ended.
+      }
+    }
+    return lines.stream().filter(line -> line.contains("(tenon-")).toList();
+  }
+
+  /** The CPU time of all workers, in hundredths of a second. */
+  static long workerTicks() {
+    return ownThreads().stream()
+        .filter(line -> line.contains("worker"))
+        .mapToLong(line -> Long.parseLong(line.split(" ", -1)[13]))
+        .sum();
   }
 
   private static String variable(String name) {

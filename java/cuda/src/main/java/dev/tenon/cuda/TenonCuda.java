@@ -32,7 +32,9 @@ public final class TenonCuda {
         throw new UnsupportedOperationException("this jar has no CUDA back end for " + platform);
       }
       // Only this user can enter the new folder. The engine finds the loaded library by its name.
-      Path file = Files.createTempDirectory("tenon").toAbsolutePath().resolve(FILE_NAME);
+      Path parent =
+          Path.of(System.getProperty("tenon.tmpdir", System.getProperty("java.io.tmpdir")));
+      Path file = Files.createTempDirectory(parent, "tenon").toAbsolutePath().resolve(FILE_NAME);
       try {
         Files.copy(library, file);
         System.load(file.toString());

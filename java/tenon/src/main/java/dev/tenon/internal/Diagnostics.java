@@ -20,6 +20,7 @@ public final class Diagnostics {
   private final String environment;
   private final Level level;
   private final boolean telemetry;
+  private final AtomicLong refusals = new AtomicLong();
   private final AtomicLong leaks = new AtomicLong();
 
   public Diagnostics(String environment, Level level, boolean telemetry) {
@@ -51,14 +52,20 @@ public final class Diagnostics {
     return records() ? Events.startRun(environment) : null;
   }
 
+  public long refusals() {
+    return refusals.get();
+  }
+
   public void refusal(String scope, String message) {
+    refusals.incrementAndGet();
     if (records()) {
       Events.refusal(environment, scope, message);
     }
   }
 
   /** Every leak is an event, but a loop that leaks is logged only as its count doubles. */
-  public void leak(String scope, String title, long bytes, String dump) {
+  public void leak(
+      String scope, String title, long bytes, String dump, @Nullable Throwable origin) {
     if (records()) {
       Events.leak(environment, scope, bytes);
     }
@@ -73,7 +80,8 @@ public final class Diagnostics {
               + " so far in environment "
               + Utf8.quote(environment)
               + ")\n"
-              + dump);
+              + dump,
+          origin);
     }
   }
 

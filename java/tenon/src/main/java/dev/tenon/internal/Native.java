@@ -1,6 +1,8 @@
 package dev.tenon.internal;
 
+import dev.tenon.BusyException;
 import dev.tenon.ClosedException;
+import dev.tenon.DeadlineException;
 import dev.tenon.InvalidModelException;
 import dev.tenon.MemoryLimitException;
 import dev.tenon.TenonException;
@@ -53,6 +55,13 @@ public final class Native {
 
   public static native long peakBytes(long scopeOrModel);
 
+  /** The least of the limits on it and above it. */
+  public static native long limitBytes(long scopeOrModel);
+
+  public static native void cancel(long scope);
+
+  public static native void setDeadline(long scope, long nanosFromNow);
+
   public static native byte[] dump(long scopeOrModel);
 
   public static native long newPool(long scope, byte[] name, long bytes);
@@ -101,7 +110,8 @@ public final class Native {
 
   /**
    * Reads {@code path} or else {@code bytes}. With a {@code refill}, that is a chunk which it fills
-   * until it returns 0 or less.
+   * until it returns 0 or less. The external {@code data} is null, a folder's path, or a function
+   * from a file's name to a chunk and its refill.
    */
   public static native long load(
       long scope,
@@ -109,14 +119,23 @@ public final class Native {
       byte @Nullable [] bytes,
       @Nullable IntSupplier refill,
       byte[] name,
-      byte @Nullable [] dataFolder,
-      boolean optimize,
-      int precision);
+      @Nullable Object data,
+      long[] settings);
 
   public static native byte[] modelInfo(long model);
 
   /** The packet has a name for each input, and then those of the outputs wanted. */
-  public static native long[] run(long model, long scope, long[] inputs, byte[] packet);
+  public static native long[] run(
+      long model, long scope, long[] inputs, byte[] packet, long ticket);
+
+  public static native void interrupt(long ticket);
+
+  public static native void forgetInterrupt(long ticket);
+
+  public static native void profile(
+      long model, long scope, long[] inputs, byte[] names, int runs, byte[] path);
+
+  public static native long[] runStatistics(long model);
 
   public static native void trim(long model);
 
@@ -142,7 +161,7 @@ public final class Native {
       byte @Nullable [] bytes,
       @Nullable IntSupplier refill,
       byte[] name,
-      byte @Nullable [] dataFolder,
+      @Nullable Object data,
       long seed);
 
   // Until a trainer starts, these add to its graph. They return the ports of the new values.
@@ -214,6 +233,8 @@ public final class Native {
       case 6 -> new CancellationException(message);
       case 7 -> new UncheckedIOException(message, new IOException(message));
       case 10 -> new ArithmeticException(message);
+      case 11 -> new DeadlineException(message);
+      case 12 -> new BusyException(message);
       default -> new TenonException(message);
     };
   }

@@ -3,14 +3,25 @@ package dev.tenon.internal;
 import dev.tenon.TenonException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Locale;
 
 /** Loads the engine from the jar, or from the file that the property tenon.library names. */
 public final class NativeLibrary {
   private static final String FILE_NAME = "libtenon_jni.so";
-  private static final String PROPERTY = "tenon.library";
+  private static final String FOLDER_PREFIX = "tenon-jni-";
+  private static final String LIBRARY_PROPERTY = "tenon.library";
+  private static final String FOLDER_PROPERTY = "tenon.tmpdir";
+  private static final String CLASS_PROPERTY = "tenon.native.class";
+
+  /** A copy is needed for milliseconds, so one this old was left by a JVM that was killed. */
+  private static final Duration ABANDONED = Duration.ofMinutes(1);
 
   private static boolean loaded;
 
@@ -21,23 +32,17 @@ public final class NativeLibrary {
     if (loaded) {
       return;
     }
-    String installed = System.getProperty(PROPERTY);
+    String installed = System.getProperty(LIBRARY_PROPERTY);
     try {
       if (installed != null) {
-        System.load(Path.of(installed).toAbsolutePath().toString());
+        link(Path.of(installed).toAbsolutePath());
       } else {
         loadFromJar();
       }
     } catch (IOException | UnsatisfiedLinkError e) {
       throw new TenonException(
-          "cannot load Tenon's native library: "
-              + e
-              + ". It needs glibc, and either a java.io.tmpdir that is writable and not mounted"
-              + " noexec, or -D"
-              + PROPERTY
-              + "=<a copy of "
-              + FILE_NAME
-              + ">",
+          "cannot load Tenon's native library: %s. It needs glibc 2.28 or later, and a temporary folder that is writable and not mounted noexec. Choose one with -D%s=<folder>, or pass -D%s=<a copy of %s>"
+              .formatted(e, FOLDER_PROPERTY, LIBRARY_PROPERTY, FILE_NAME),
           e);
     }
     Native.setHeapBytes(Runtime.getRuntime().maxMemory());
@@ -59,6 +64,19 @@ public final class NativeLibrary {
     }
   }
 
+  /** Tells the library which class to bind, since a shaded jar may have renamed it. */
+  private static void link(Path file) {
+    // An interned string is the same lock in every class loader.
+    synchronized (CLASS_PROPERTY.intern()) {
+      System.setProperty(CLASS_PROPERTY, Native.class.getName());
+      try {
+        System.load(file.toString());
+      } finally {
+        System.clearProperty(CLASS_PROPERTY);
+      }
+    }
+  }
+
   private static void loadFromJar() throws IOException {
     String platform =
         (System.getProperty("os.name") + "-" + System.getProperty("os.arch"))
@@ -67,19 +85,42 @@ public final class NativeLibrary {
         NativeLibrary.class.getResourceAsStream(platform + "/" + FILE_NAME)) {
       if (library == null) {
         throw new UnsupportedOperationException(
-            "this Tenon jar has no native library for " + platform);
+            "this Tenon jar has no native library for "
+                + platform
+                + "; Tenon runs on Linux with glibc, on x86-64 and AArch64");
       }
+      Path parent =
+          Path.of(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
       // Only this user can enter the new folder, so nobody can swap the file before it is loaded.
-      Path folder = Files.createTempDirectory("tenon").toAbsolutePath();
-      Path file = folder.resolve(FILE_NAME);
+      Path folder = Files.createTempDirectory(parent, FOLDER_PREFIX).toAbsolutePath();
       try {
-        Files.copy(library, file);
-        System.load(file.toString());
+        removeAbandoned(parent, folder);
+        Files.copy(library, folder.resolve(FILE_NAME));
+        link(folder.resolve(FILE_NAME));
       } finally {
-        // A file system that can't remove a mapped file (NFS) is no reason to fail.
-        file.toFile().delete();
-        folder.toFile().delete();
+        remove(folder);
       }
     }
+  }
+
+  private static void removeAbandoned(Path parent, Path own) {
+    try (DirectoryStream<Path> others = Files.newDirectoryStream(parent, FOLDER_PREFIX + "*")) {
+      Instant cutoff = Files.getLastModifiedTime(own).toInstant().minus(ABANDONED);
+      for (Path other : others) {
+        if (Files.isDirectory(other, LinkOption.NOFOLLOW_LINKS)
+            && Files.getLastModifiedTime(other).toInstant().isBefore(cutoff)
+            && Files.getOwner(other, LinkOption.NOFOLLOW_LINKS).equals(Files.getOwner(own))) {
+          remove(other);
+        }
+      }
+    } catch (IOException | DirectoryIteratorException e) {
+      // The folder can't be listed, or another JVM is clearing it too.
+    }
+  }
+
+  /** A file system that can't remove a mapped file (NFS) is no reason to fail. */
+  private static void remove(Path folder) {
+    folder.resolve(FILE_NAME).toFile().delete();
+    folder.toFile().delete();
   }
 }
