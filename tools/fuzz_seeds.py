@@ -17,7 +17,7 @@ FED_TYPES = {TensorProto.FLOAT, TensorProto.UINT8, TensorProto.INT8}
 
 
 def with_inputs_settled(case: Path) -> onnx.ModelProto:
-    """Indices and sizes become constants, which can be mutated. The other inputs' sizes go into their names."""
+    """Indices and sizes become constants, which can be mutated. Other inputs get sizes for names."""
     model = onnx.load(case / "model.onnx", load_external_data=False)
     constants = {tensor.name for tensor in model.graph.initializer}
     for index, port in enumerate([port for port in model.graph.input if port.name not in constants]):

@@ -190,7 +190,7 @@ def zeros() -> onnx.ModelProto:
 
 
 def yolo() -> onnx.ModelProto:
-    """Has YOLOv8's inputs and outputs, for 64 x 64 pixels and two classes. Each cell scores its own colour."""
+    """Has YOLOv8's inputs and outputs, for 64 x 64 pixels and two classes, with random weights."""
     text = """<ir_version: 8, opset_import: ["": 17]>
     test (float[batch, 3, 64, 64] images) => (float[batch, 6, 16] output0) {
         cells = Conv<strides = [16, 16]>(images, w)
@@ -239,7 +239,7 @@ def square() -> onnx.ModelProto:
 
 
 def deep() -> onnx.ModelProto:
-    """Adds 30,000 to its input, in a chain that is listed backwards and lies as deep in Ifs as a model may."""
+    """Adds 30,000 to its input, in a chain that is listed backwards and lies 31 Ifs deep."""
     inputs = [port("v0", [1]), port("yes", [], TensorProto.BOOL)]
     result = model([], inputs, [port("y0", [1])], one=[1])
     graph = result.graph

@@ -71,6 +71,7 @@ class Importer {
 
   std::unique_ptr<Graph> import() {
     require_all_supported();
+    count_nodes(file_.graph, 0);
     auto graph = std::make_unique<Graph>(family_);
     Names names;
     for (const Port& input : file_.graph.inputs) names.define(input.name, graph->add_input(info_of(input)));
@@ -130,6 +131,27 @@ class Importer {
     fail(ErrorCode::kUnsupported, "unsupported operators: {}", list);
   }
 
+  static void require_few_enough(int64_t nodes) {
+    if (nodes > kMaxNodes) fail(ErrorCode::kUnsupported, "the model has more than {} nodes", kMaxNodes);
+  }
+
+  /// Refuses too many before any is made. It misses graphs that are passed to functions, so they are counted
+  /// again as they are added.
+  int64_t count_nodes(const OnnxGraph& graph, int depth) {
+    if (depth > kMaxNesting) return 0;
+    const auto [known, is_new] = node_counts_.try_emplace(&graph, 0);
+    if (!is_new) return known->second;
+    int64_t count = 0;
+    for (const OnnxNode& node : graph.nodes) {
+      const OnnxFunction* const function = function_of(node);
+      count += 1 + (function != nullptr ? count_nodes(function->body, depth + 1) : 0);
+      for (const OnnxAttribute& attribute : node.attributes)
+        count += attribute.graph ? count_nodes(*attribute.graph, depth + 1) : 0;
+      require_few_enough(count);
+    }
+    return known->second = count;
+  }
+
   /// `names` already has the graph's inputs.
   void add_graph(Graph& graph, const OnnxGraph& source, Names& names, const Frame& frame) {
     for (const auto& [name, tensor] : source.initializers) names.define(name, graph.add_constant(tensor));
@@ -143,8 +165,7 @@ class Importer {
 
   void add_nodes(Graph& graph, const OnnxGraph& source, Names& names, const Frame& frame) {
     for (const OnnxNode* node : runnable_order(source)) {
-      if (++nodes_added_ > kMaxNodes)
-        fail(ErrorCode::kUnsupported, "the model has more than {} nodes", kMaxNodes);
+      require_few_enough(++nodes_added_);
       try {
         const OnnxFunction* const function = function_of(*node);
         const std::vector<Edge*> outputs = function != nullptr
@@ -235,6 +256,7 @@ class Importer {
   const OnnxFile& file_;
   std::shared_ptr<GraphFamily> family_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const OnnxFunction*> functions_;
+  std::map<const OnnxGraph*, int64_t> node_counts_;
   int64_t nodes_added_ = 0;
 };
 

@@ -80,6 +80,7 @@ struct IntegerTile {
   const int32_t* a;
   const int32_t* panel;
   const int32_t* b_zero_points;
+  const int32_t* column_biases;
   const float* scales;
   int64_t row;
   int64_t column;
@@ -122,7 +123,8 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
       const Words correction =
           hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + v * kLanes) +
           hn::Set(kWords, centred_sum) * hn::LoadU(kWords, tile.b_zero_points + v * kLanes);
-      const Words exact = sums[row][v] - correction + hn::Set(kWords, product.row_biases[index]);
+      const Words exact = sums[row][v] - correction + hn::Set(kWords, product.row_biases[index]) +
+                          hn::LoadU(kWords, tile.column_biases + v * kLanes);
       store(tile.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(tile.scales + v * kLanes)
                                    : hn::BitCast(kFloats, exact),
             (columns == kWidth ? target : partial.data()) + v * kLanes);
@@ -139,11 +141,12 @@ constexpr std::array<IntegerTileFunction, kRows> integer_tiles(std::integer_sequ
   return {&multiply_integer_tile<kHasDotProduct, Index + 1>...};
 }
 
-void pack_integer_row(const IntegerGemm& product, int64_t row, int32_t* packed) {
+void pack_integer_row(const IntegerGemm& product, int64_t row, uint8_t* spare, int32_t* packed) {
   using Element = std::conditional_t<kInPairs, uint16_t, uint8_t>;
   const int64_t words = core::divide_up(product.depth, kGroup);
-  std::fill_n(packed, words + 1, 0);
-  const uint8_t* const from = product.a.data + row * product.a.row_stride;
+  if (words > 0) packed[words - 1] = 0;
+  if (product.a_source) (*product.a_source)(row, spare);
+  const uint8_t* const from = product.a_source ? spare : product.a.data + row * product.a.row_stride;
   auto* __restrict const to = reinterpret_cast<std::byte*>(packed);
   const int64_t depth = product.depth;
   const int64_t step = product.a.column_stride;
@@ -200,12 +203,6 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
                        const IntegerGemm& product) {
   core::Scratch scratch(workspace);
   const int64_t row_words = core::divide_up(product.depth, kGroup) + 1;
-  int32_t* const a = scratch.take<int32_t>(core::checked_multiply(product.rows, row_words)).data();
-  parallel.for_ranges(product.rows, 10 + 0.3 * static_cast<double>(row_words),
-                      [&](int64_t begin, int64_t end, int) HWY_ATTR {
-                        for (int64_t row = begin; row < end; ++row)
-                          pack_integer_row(product, row, a + row * row_words);
-                      });
   const int32_t* b = product.packed_b;
   if (b == nullptr) {
     int32_t* const packed = scratch.take<int32_t>(size_of_packed(product.depth, product.columns)).data();
@@ -216,6 +213,10 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
   for (int64_t column = 0; column < std::ssize(b_zero_points); ++column)
     b_zero_points[column] =
         product.b_zero_points[std::min(column, product.columns - 1)] - (product.b.is_signed ? 0 : 128);
+
+  const std::span<int32_t> biases = scratch.take<int32_t>(std::ssize(b_zero_points));
+  for (int64_t column = 0; column < std::ssize(biases); ++column)
+    biases[column] = product.column_biases[std::min(column, product.columns - 1)];
 
   const std::span<const float> given = product.scaled.scales;
   const std::span<float> scales = scratch.take<float>(given.empty() ? 0 : std::ssize(b_zero_points));
@@ -235,21 +236,49 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
   const double nanoseconds =
       0.02 * static_cast<double>(std::min(block_rows, product.rows) * kWidth * (row_words + 8));
   const Gemm floats{.c = product.scaled.c, .c_stride = product.columns, .epilogue = product.scaled.epilogue};
+  const auto multiply = [&](int64_t first, const int32_t* a, int64_t panel) HWY_ATTR {
+    const int64_t column = panel * kWidth;
+    const int64_t last = std::min(first + block_rows, product.rows);
+    for (int64_t row = first; row < last; row += kRows) {
+      tiles[std::min<int64_t>(kRows, last - row) - 1](
+          product, {a + (row - first) * row_words, b + panel * panel_words, &b_zero_points[column],
+                    &biases[column], scales.empty() ? nullptr : &scales[column], row, column});
+    }
+    if (floats.c != nullptr)
+      finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
+  };
+  // A cache line apart.
+  const int64_t spare_bytes = product.a_source ? product.depth + 64 : 0;
+  uint8_t* const spare =
+      scratch.take<uint8_t>(core::checked_multiply<int64_t>(parallel.lanes(), spare_bytes)).data();
+  const auto pack_rows = [&](int64_t begin, int64_t end, int lane, int32_t* a) HWY_ATTR {
+    for (int64_t row = begin; row < end; ++row)
+      pack_integer_row(product, row, spare + lane * spare_bytes, a + (row - begin) * row_words);
+  };
+
+  const int64_t blocks = core::divide_up(product.rows, block_rows);
+  // With blocks enough for all threads, each packs the rows that it multiplies, which then never leave its
+  // cache.
+  constexpr double kLongestTaskNanoseconds = 5e6;
+  if (blocks >= 3 * int64_t{parallel.lanes()} &&
+      nanoseconds * static_cast<double>(panels) < kLongestTaskNanoseconds) {
+    int32_t* const a = scratch.take<int32_t>(parallel.lanes() * block_rows * row_words).data();
+    return parallel.for_each(blocks, [&](int64_t block, int lane) {
+      int32_t* const own = a + lane * block_rows * row_words;
+      pack_rows(block * block_rows, std::min(product.rows, (block + 1) * block_rows), lane, own);
+      for (int64_t panel = 0; panel < panels; ++panel) multiply(block * block_rows, own, panel);
+    });
+  }
+  int32_t* const a = scratch.take<int32_t>(core::checked_multiply(product.rows, row_words)).data();
   parallel.for_ranges(
-      core::divide_up(product.rows, block_rows) * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
-        for (int64_t task = begin; task < end; ++task) {
-          const int64_t column = task % panels * kWidth;
-          const int64_t first = task / panels * block_rows;
-          const int64_t last = std::min(first + block_rows, product.rows);
-          for (int64_t row = first; row < last; row += kRows) {
-            tiles[std::min<int64_t>(kRows, last - row) - 1](
-                product, {a + row * row_words, b + task % panels * panel_words, &b_zero_points[column],
-                          scales.empty() ? nullptr : &scales[column], row, column});
-          }
-          if (floats.c != nullptr)
-            finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
-        }
-      });
+      product.rows, 10 + 0.3 * static_cast<double>(row_words),
+      [&](int64_t begin, int64_t end, int lane) { pack_rows(begin, end, lane, a + begin * row_words); });
+  parallel.for_ranges(blocks * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t first = task / panels * block_rows;
+      multiply(first, a + first * row_words, task % panels);
+    }
+  });
 }
 
 void quantize_floats(const float* x, int64_t count, float scale, float zero_point, float low, float high,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "kernels/gemm.h"
 
@@ -24,18 +25,21 @@ struct Offsets {
   std::int64_t step = 0;
 };
 
-/// C = (A - its rows' zero points) (B - its columns' zero points) + the rows' biases. It is exact on every
+/// C = (A - its rows' zero points) (B - its columns' zero points) + the biases. It is exact on every
 /// CPU, and wraps around like int32.
 struct IntegerGemm {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t depth = 0;
   ByteMatrix a;
+  /// In place of A's data: writes the bytes of one row.
+  std::optional<core::FunctionRef<void(std::int64_t, std::uint8_t*)>> a_source;
   ByteMatrix b;                            ///< Its data is not read if `packed_b` is set.
   const std::int32_t* packed_b = nullptr;  ///< From pack_bytes.
   Offsets a_zero_points;
   Offsets b_zero_points;
   Offsets row_biases;
+  Offsets column_biases;
   std::int32_t* c = nullptr;  ///< Dense.
 
   /// In place of `c`: the sums as floats, times a scale or one for each column, and then through an epilogue.

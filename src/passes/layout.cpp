@@ -90,7 +90,34 @@ class LayoutChooser {
     return keeps_axes ? restored(builder, means) : means;
   }
 
+  /// For a DequantizeLinear of a ConvInteger's sums.
+  Edge* integer_convolution(Builder& builder, const Node& node) {
+    const Node* const sums = only_made_by(node.inputs[0], "ConvInteger");
+    if (sums == nullptr || !is(node, "DequantizeLinear") || node.input(2) != nullptr ||
+        !node.attributes.empty() || node.inputs[1]->info.type != kFloat32)
+      return nullptr;
+    const Tensor* const weights = sums->inputs[1]->tensor();
+    const int rank = sums->inputs[0]->rank();
+    if (weights == nullptr || weights->size() == 0 || weights->rank() != rank || (rank != 3 && rank != 4) ||
+        NodeSpec(sums->opset, 0, 0, sums->attributes).integer("group", 1) != 1)
+      return nullptr;
+    return restored(builder, builder.node(kTenonDomain, "ChannelsLastIntegerConv",
+                                          {channels_last(builder, sums->inputs[0], rank), sums->inputs[1],
+                                           node.inputs[1], sums->input(2), sums->input(3), sums->input(4)},
+                                          sums->attributes)[0]);
+  }
+
+  /// By way of floats, which hold every byte exactly.
+  Edge* byte_pool(Builder& builder, const Node& node) {
+    Edge* const one = builder.scalar(kFloat32, 1);
+    Edge* const floats = builder.op("DequantizeLinear", {restored_from_[node.inputs[0]], one});
+    Edge* const pooled = builder.node(kTenonDomain, "ChannelsLastMaxPool", {floats}, node.attributes)[0];
+    return restored(
+        builder, builder.op("QuantizeLinear", {pooled, one, builder.scalar(node.inputs[0]->info.type, 0)}));
+  }
+
   Edge* quantization(Builder& builder, const Node& node) {
+    if (Edge* const result = integer_convolution(builder, node)) return result;
     if (!is_restored(node.inputs[0]) || node.inputs[1]->rank() != 0) return nullptr;
     std::vector<Edge*> inputs = node.inputs;
     inputs[0] = restored_from_[inputs[0]];
@@ -99,6 +126,9 @@ class LayoutChooser {
 
   Edge* rewrite(Builder& builder, const Node& node) {
     if (is_one_of(node, {"QuantizeLinear", "DequantizeLinear"})) return quantization(builder, node);
+    if (is(node, "MaxPool") && is_restored(node.inputs[0]) &&
+        TypeSet{kInt8, kUint8}.contains(node.inputs[0]->info.type))
+      return byte_pool(builder, node);
     if (node.outputs[0]->info.type != kFloat32) return nullptr;
     if (node.as<Conv>() != nullptr) return convolution(builder, node);
     const int rank = node.outputs[0]->rank();

@@ -7,6 +7,10 @@ namespace tenon::core {
 
 // Each pass covers the graph's subgraphs too. Run them in this order.
 
+/// Turns convolutions of dequantized bytes into exact ones of integers, for the CPU. It comes before folding,
+/// which would make floats of their weights, and leaves subgraphs alone.
+void keep_quantized(Graph& graph);
+
 /// Applies every shape rule and expands the operators that are defined by others. Every graph needs this.
 void lower(Graph& graph);
 

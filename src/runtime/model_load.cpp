@@ -99,6 +99,7 @@ void Model::compile(ByteSource& source, const std::filesystem::path& path, const
     info_ = std::move(file.info);
   }
   if (options.optimize) {
+    if (account()->accelerator() == nullptr) keep_quantized(*graph);
     simplify(*graph, parallel);
     fuse(*graph);
   } else {

@@ -8,6 +8,7 @@
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 #include "ops/convolution/backwards.h"
+#include "ops/convolution/channels_last.h"
 #include "ops/convolution/window.h"
 #include "ops/elementwise/activation.h"
 #include "ops/elementwise/arithmetic.h"
@@ -15,18 +16,6 @@
 
 namespace tenon::core {
 namespace {
-
-/// Throws unless the input has one spatial axis or two.
-Dims as_channels_first(const ShapeContext& context, int input) {
-  const Dims shape = context.shape(input);
-  require(shape.size() == 3 || shape.size() == 4, "input {} must have rank 3 or 4, got shape {}", input,
-          shape);
-  return with_axis(shape.slice(0, shape.size() - 1), 1, shape.back());
-}
-
-Dims as_channels_last(const Dims& shape) {
-  return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]);
-}
 
 kernels::ImageWindows windows_over(const Window& window, const Shape& kernel, const Tensor& x,
                                    float* y = nullptr) {

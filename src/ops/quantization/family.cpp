@@ -3,6 +3,7 @@
 namespace tenon::core {
 
 void add_bit_packing(Registry& registry);
+void add_channels_last_integer_conv(Registry& registry);
 void add_dequantize_packed(Registry& registry);
 void add_gather_block_quantized(Registry& registry);
 void add_integer_products(Registry& registry);
@@ -13,6 +14,7 @@ void add_scaled_products(Registry& registry);
 
 void add_quantization_family(Registry& registry) {
   add_bit_packing(registry);
+  add_channels_last_integer_conv(registry);
   add_dequantize_packed(registry);
   add_gather_block_quantized(registry);
   add_integer_products(registry);

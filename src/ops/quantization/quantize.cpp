@@ -56,6 +56,14 @@ void quantize_all(const Parallel& parallel, const Tensor& x, float scale, float 
   });
 }
 
+template <typename Byte>
+void dequantize_all(const Parallel& parallel, const Tensor& x, float scale, float zero_point, Tensor& y) {
+  parallel.for_ranges(x.size(), 0.1, [&](int64_t begin, int64_t end, int) {
+    std::transform(x.data<Byte>() + begin, x.data<Byte>() + end, y.data<float>() + begin,
+                   [=](Byte code) { return (static_cast<float>(code) - zero_point) * scale; });
+  });
+}
+
 class QuantizeLinear final : public Operator {
  public:
   explicit QuantizeLinear(NodeSpec& spec)
@@ -141,6 +149,11 @@ class DequantizeLinear final : public Operator {
     const Tensor zero_points =
         context.has_input(2) ? converted(context, context.input(2), kFloat32) : Tensor();
     Tensor& y = context.output(0);
+    if (scales.size() == 1 && y.type() == kFloat32 && (x.type() == kInt8 || x.type() == kUint8))
+      return (x.type() == kInt8
+                  ? dequantize_all<int8_t>
+                  : dequantize_all<uint8_t>)(context.parallel(), x, *scales.data<float>(),
+                                             context.has_input(2) ? *zero_points.data<float>() : 0, y);
     granularity_.for_runs(context, [&](const Granularity::Run& run) {
       RunBuffer values;  // NOLINT(*-member-init): written before it is read
       convert(x.type(), x.bytes() + run.first * x.element_size(), kFloat32, values.data(), run.length);

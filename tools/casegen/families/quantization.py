@@ -131,6 +131,38 @@ def convolutions(d: Draw) -> Outputs:
     )
 
 
+@cases("Conv", count=48, since=13)
+def between_dequantizers(d: Draw) -> Outputs:
+    """The scales are powers of two, so the oracle's floats are exact too."""
+    window, inputs, outputs = draw_window(d, rank=d.pick(1, 2, 2)), d.pick(1, 3, 14), d.pick(1, 7, 70)
+    element, weight_type, channels = d.pick(UINT8, INT8), d.pick(UINT8, INT8), d.pick([], [outputs])
+    x_scale, scales = np.float32(0.25), np.ldexp(np.float32(1), d.array(channels, INT32, -6, -2))
+
+    def dequantized(values: Any, unit: Any, zero: Array | None) -> Any:
+        operands = [d.constant(np.asarray(each)) for each in (unit, zero) if each is not None]
+        return d.op("DequantizeLinear", values, *operands, axis=0)
+
+    shape = [d.pick(1, 2), inputs, *window.sizes]
+    x = dequantized(d.input(codes(d, shape, element), shape), x_scale, codes(d, [], element))
+    weights = d.constant(codes(d, [outputs, inputs, *window.kernel], weight_type))
+    in_sums_units = d.chance(0.8)
+    bias = d.constant(d.array([outputs], INT32, -9000, 9000))
+    y = d.op(
+        "Conv",
+        x,
+        dequantized(weights, scales, d.maybe(codes(d, channels, weight_type))),
+        dequantized(bias, scales * x_scale * np.float32(1 if in_sums_units else 2), None),
+        **window.attributes,
+    )
+    d.exact()
+    d.steps(has=["ChannelsLastIntegerConv"], lacks=["Add"] if in_sums_units else [])
+    rank = len(window.sizes)
+    pooled = d.op(
+        "QuantizeLinear", y, d.constant(np.array(16, np.float32)), d.constant(codes(d, [], element))
+    )
+    return [y, d.op("MaxPool", pooled, kernel_shape=[2] * rank, pads=[1] * rank + [0] * rank)]
+
+
 @cases("QLinearMatMul", count=24)
 def requantized(d: Draw) -> Outputs:
     a, columns = quantized(d, [*d.pick([], [2]), 5, 33], d.pick(UINT8, INT8)), d.pick([], [17])

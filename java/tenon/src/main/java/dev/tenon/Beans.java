@@ -56,7 +56,7 @@ final class Beans {
                 .registerMBean(bean, new ObjectName("dev.tenon:" + keys + ",id=" + id))
                 .getObjectName());
       } catch (InstanceAlreadyExistsException taken) {
-        continue;
+        // The next number may be free.
       } catch (JMException e) {
         throw new TenonException("cannot register " + keys + " with JMX", e);
       }

@@ -83,7 +83,7 @@ class ExternalDataTest {
         new String(onnx, ISO_8859_1).replace("mlp_external", "../_external").getBytes(ISO_8859_1);
     assertFails(
         InvalidModelException.class,
-        () -> load(escaping, location -> fail(location)),
+        () -> load(escaping, location -> { throw new AssertionError(location); }),
         "not inside");
     assertEquals(before, env.liveBytes());
   }

@@ -84,6 +84,7 @@ interface Images extends NDArrayEx {
             });
   }
 
+  @SuppressWarnings("EnumOrdinal") // DJL passes the mode as one.
   private static Tensor resized(
       Maths m, Tensor x, int firstAxis, long[] sizes, int mode, boolean alignsCorners) {
     if (firstAxis < 0) {

@@ -38,6 +38,7 @@ final class Scoring implements Iterator<Row> {
   private static final long WATCH_MILLISECONDS = 20;
 
   /** A row's values with room for its results, and its inputs in the model's order. */
+  @SuppressWarnings("ArrayRecordComponent")
   private record Pending(Object[] values, Map<String, Cell> cells) {}
 
   private final Plan plan;

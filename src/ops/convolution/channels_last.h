@@ -1,0 +1,20 @@
+#pragma once
+
+#include "graph/shape_context.h"
+#include "ops/common/slices.h"
+
+namespace tenon::core {
+
+/// The input's shape as ONNX would lay it out. Throws unless it has one spatial axis or two.
+inline Dims as_channels_first(const ShapeContext& context, int input) {
+  const Dims shape = context.shape(input);
+  require(shape.size() == 3 || shape.size() == 4, "input {} must have rank 3 or 4, got shape {}", input,
+          shape);
+  return with_axis(shape.slice(0, shape.size() - 1), 1, shape.back());
+}
+
+inline Dims as_channels_last(const Dims& shape) {
+  return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]);
+}
+
+}  // namespace tenon::core
