@@ -16,6 +16,8 @@
 
   <properties>
     <spark.version>4.1.4</spark.version>
+    <!-- For Javadoc: not all of the jars of Spark can be modules. -->
+    <legacyMode>true</legacyMode>
   </properties>
 
   <dependencies>

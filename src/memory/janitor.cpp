@@ -1,5 +1,7 @@
 #include "memory/janitor.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <mutex>
 #include <unordered_set>
@@ -16,12 +18,20 @@ struct Watched {
   std::mutex mutex;
   std::unordered_set<IdleMemory*> all;
   std::mutex thread_mutex;
-  std::thread latest_thread;
+  std::unique_ptr<std::thread> latest_thread;
+  pid_t threads_process = 0;
 };
 
 Watched& watched() {
   static Watched& instance = *new Watched;
   return instance;
+}
+
+/// Needs the thread's mutex. Null in a forked child, which doesn't have its parent's thread.
+std::unique_ptr<std::thread> take_latest_thread() {
+  if (std::exchange(watched().threads_process, getpid()) != getpid())
+    std::ignore = watched().latest_thread.release();
+  return std::move(watched().latest_thread);
 }
 
 enum class Duty : uint8_t { kOff, kOnRound, kAnotherRoundWanted };
@@ -71,8 +81,10 @@ void Janitor::schedule() noexcept {
   try {
     const std::scoped_lock lock(watched().thread_mutex);
     // Going off duty was the last thing that it did.
-    if (watched().latest_thread.joinable()) watched().latest_thread.join();
-    watched().latest_thread = os::start_thread("tenon-janitor", do_rounds);
+    if (const auto last = take_latest_thread()) last->join();
+    auto next = std::make_unique<std::thread>();
+    *next = os::start_thread("tenon-janitor", do_rounds);
+    watched().latest_thread = std::move(next);
   } catch (...) {
     // The idle memory is bounded and counted, and the next call tries again.
     duty.store(Duty::kOff);
@@ -81,12 +93,10 @@ void Janitor::schedule() noexcept {
 
 void Janitor::retire() noexcept {
   sweep(Clock::time_point::max());
-  std::thread last;
-  {
-    const std::scoped_lock lock(watched().thread_mutex);
-    last.swap(watched().latest_thread);
-  }
-  if (last.joinable()) last.join();
+  std::unique_lock lock(watched().thread_mutex);
+  const auto last = take_latest_thread();
+  lock.unlock();
+  if (last) last->join();
 }
 
 void Janitor::release_idle_under(const Account& account) noexcept {

@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.fail;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -83,7 +82,12 @@ class ExternalDataTest {
         new String(onnx, ISO_8859_1).replace("mlp_external", "../_external").getBytes(ISO_8859_1);
     assertFails(
         InvalidModelException.class,
-        () -> load(escaping, location -> { throw new AssertionError(location); }),
+        () ->
+            load(
+                escaping,
+                location -> {
+                  throw new AssertionError(location);
+                }),
         "not inside");
     assertEquals(before, env.liveBytes());
   }

@@ -1,8 +1,8 @@
 package dev.tenon;
 
 import static dev.tenon.Support.assertFails;
-import static java.util.Objects.requireNonNull;
 import static dev.tenon.Support.testModel;
+import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -183,7 +183,9 @@ class TrainerTest {
     Scope scope = env.newScope("training");
     Trainer trainer = mlp().head(kept::set).build(scope);
     assertFails(
-        IllegalArgumentException.class, () -> requireNonNull(kept.get()).value("y"), "once training has started");
+        IllegalArgumentException.class,
+        () -> requireNonNull(kept.get()).value("y"),
+        "once training has started");
     assertFails(
         IllegalArgumentException.class,
         () -> trainer.step(Map.of("x", x)),

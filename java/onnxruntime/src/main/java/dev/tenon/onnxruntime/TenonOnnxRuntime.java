@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * Makes {@code ai.onnxruntime} run its models on Tenon, and checks that it does.
@@ -21,7 +22,7 @@ public final class TenonOnnxRuntime {
   private static final String FILE_PROPERTY = "onnxruntime.native.onnxruntime.path";
   private static final String FOLDER_PROPERTY = "onnxruntime.native.path";
 
-  private static boolean isSelected;
+  private static Optional<Path> selected = Optional.empty();
 
   private TenonOnnxRuntime() {}
 
@@ -32,8 +33,11 @@ public final class TenonOnnxRuntime {
    * @throws IllegalStateException if ONNX Runtime's own library has been loaded already
    */
   public static void install() {
-    select();
+    Path file = select();
     verify();
+    // It is loaded, and a JVM that is killed would leave it behind.
+    file.toFile().delete();
+    file.toFile().getParentFile().delete();
   }
 
   /**
@@ -67,15 +71,16 @@ public final class TenonOnnxRuntime {
     select();
   }
 
-  private static synchronized void select() {
+  private static synchronized Path select() {
     if (System.getProperty(FOLDER_PROPERTY) != null) {
       throw new IllegalStateException(
           "-D" + FOLDER_PROPERTY + " names another engine than Tenon; remove it");
     }
-    if (!isSelected) {
-      System.setProperty(FILE_PROPERTY, extract().toString());
-      isSelected = true;
+    if (selected.isEmpty()) {
+      selected = Optional.of(extract());
+      System.setProperty(FILE_PROPERTY, selected.get().toString());
     }
+    return selected.get();
   }
 
   private static Path extract() {
@@ -89,7 +94,9 @@ public final class TenonOnnxRuntime {
         throw new UnsupportedOperationException("this jar has no build of Tenon for " + platform);
       }
       // Only this user can enter the new folder, so nobody can swap the file before it is loaded.
-      Path file = Files.createTempDirectory("tenon").toAbsolutePath().resolve(LIBRARY);
+      Path parent =
+          Path.of(System.getProperty("tenon.tmpdir", System.getProperty("java.io.tmpdir")));
+      Path file = Files.createTempDirectory(parent, "tenon").toAbsolutePath().resolve(LIBRARY);
       file.toFile().getParentFile().deleteOnExit();
       file.toFile().deleteOnExit();
       Files.copy(library, file);
