@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <mutex>
+#include <tuple>
 #include <unordered_set>
+#include <utility>
 
 #include "base/os.h"
 #include "memory/allocator.h"
