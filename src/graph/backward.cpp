@@ -47,9 +47,9 @@ Backward::Backward(Graph& graph, const Node& node, std::vector<Edge*> incoming)
       results_(node.inputs.size()),
       is_set_(node.inputs.size()) {}
 
-Edge* Backward::incoming(int index) {
-  is_read_[index] = true;
-  return has_incoming(index) ? incoming_[index] : zeros_like(output(index));
+Edge* Backward::incoming(int output) {
+  is_read_[output] = true;
+  return has_incoming(output) ? incoming_[output] : zeros_like(this->output(output));
 }
 
 void Backward::set(int index, Edge* gradient) {

@@ -72,7 +72,7 @@ class MelWeightMatrix final : public Operator {
         return static_cast<int64_t>(bin);
       };
       y.clear();
-      for (int64_t filter = 0; filter < filters; ++filter) {
+      context.parallel().for_each(filters, [&](int64_t filter, int) {
         const int64_t low = corner(filter);
         const int64_t peak = corner(filter + 1);
         const int64_t high = corner(filter + 2);
@@ -81,7 +81,7 @@ class MelWeightMatrix final : public Operator {
           y.data<double>()[bin * filters + filter] =
               bin == peak ? 1 : static_cast<double>(bin - foot) / static_cast<double>(peak - foot);
         }
-      }
+      });
     });
   }
 
