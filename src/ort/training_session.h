@@ -23,7 +23,7 @@ struct Data<OrtTrainingSession> {
   const std::vector<Port>& outputs(Phase phase) const { return learner_->source(phase).outputs; }
 
   /// A train step or an eval step. Inputs are by position, and the results are all the outputs.
-  std::vector<Value> run(Phase phase, const OrtRunOptions* options, std::span<const Value> inputs);
+  std::vector<Value> run(Phase phase, const OrtRunOptions* options, std::span<const Value> given);
   void reset_gradients_lazily();
   void step_optimizer();
 
@@ -37,7 +37,7 @@ struct Data<OrtTrainingSession> {
   Tensor flat_parameters(bool only_trained);
   void set_flat_parameters(const Tensor& values, bool only_trained);
 
-  void export_model(const std::filesystem::path& path, const std::vector<std::string>& outputs);
+  void export_model(const std::filesystem::path& path, const std::vector<std::string>& names);
 
   /// For all sessions.
   static void set_seed(int64_t seed);

@@ -38,9 +38,8 @@ Edge* absorb_sum(Builder& builder, const Node& sum) {
     const bool takes_bias = inputs[Linear::kBias] == nullptr && !product->as<Linear>()->has_activation();
     if (Edge* const bias = takes_bias ? as_bias(builder, term, *product) : nullptr) {
       inputs[Linear::kBias] = bias;
-    } else if (product->as<Linear>()->has_activation() && sum.is_differentiated()) {
-      continue;
-    } else if (result->info.shape && term->info.shape && may_match(*result->info.shape, *term->info.shape)) {
+    } else if (!(product->as<Linear>()->has_activation() && sum.is_differentiated()) && result->info.shape &&
+               term->info.shape && may_match(*result->info.shape, *term->info.shape)) {
       inputs[Linear::kResidual] = term;
     } else {
       continue;

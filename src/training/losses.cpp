@@ -7,7 +7,7 @@ namespace {
 using Kind = Loss::Kind;
 
 /// A model that ends in probabilities is trained on the logits before them, which can't round to 0 or 1.
-std::string logits_of(const Network& network, std::string value, std::string_view squashing) {
+std::string logits_of(const Network& network, const std::string& value, std::string_view squashing) {
   const OnnxNode* node = network.producer(value);
   while (node != nullptr && node->op_type == "Identity" && node->inputs.size() == 1)
     node = network.producer(node->inputs[0]);

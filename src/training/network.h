@@ -35,7 +35,7 @@ class Network {
   std::string add_constant(const Tensor& value);
 
   /// The operator has the meaning of its newest opset. Returns the names of its outputs.
-  std::vector<std::string> add_node(const Call& call);
+  std::vector<std::string> add_node(const Call& given);
   std::string op(std::string op_type, std::vector<std::string> inputs, Attributes attributes = {}) {
     return add_node({std::move(op_type), std::move(inputs), std::move(attributes)})[0];
   }

@@ -12,7 +12,7 @@ using Call = Network::Call;
 
 template <typename T>
 T attribute_or(const Call& call, const char* name, T fallback) {
-  return NodeSpec(0, 0, 0, call.attributes).get<T>(name, fallback);
+  return NodeSpec(0, 0, 0, call.attributes).get<T>(name, std::move(fallback));
 }
 
 int rank_of(Network& network, const std::string& value) {

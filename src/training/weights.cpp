@@ -150,7 +150,7 @@ class ExporterNotes {
     if (sources == found->second.end()) return std::nullopt;
     // A list in Python's form.
     for (const auto part : std::views::split(sources->second, '\'')) {
-      if (const std::string source(part.begin(), part.end()); parameters_.contains(source)) return source;
+      if (std::string source(part.begin(), part.end()); parameters_.contains(source)) return source;
     }
     return "";
   }

@@ -12,19 +12,19 @@ class StreamedFiles : public test::EnvironmentTest {
   static constexpr size_t kParts = 20;
   static constexpr size_t kPartNumbers = 100'003;
 
-  StreamedFiles() { std::iota(numbers_.begin(), numbers_.end(), 0); }
+  StreamedFiles() { std::iota(numbers.begin(), numbers.end(), 0); }
 
   void expect_part(size_t index) {
     std::vector<uint64_t> part(kPartNumbers);
     ASSERT_TRUE(file.read(index * kPartNumbers * sizeof(uint64_t), std::as_writable_bytes(std::span(part))));
-    EXPECT_TRUE(std::ranges::equal(part, std::span(numbers_).subspan(index * kPartNumbers, kPartNumbers)));
+    EXPECT_TRUE(std::ranges::equal(part, std::span(numbers).subspan(index * kPartNumbers, kPartNumbers)));
   }
 
-  std::vector<uint64_t> numbers_ = std::vector<uint64_t>(kParts * kPartNumbers);
+  std::vector<uint64_t> numbers = std::vector<uint64_t>(kParts * kPartNumbers);
   int openings = 0;
   StreamedFile file{[this] {
                       ++openings;
-                      return std::make_unique<MemoryBytes>(std::as_bytes(std::span(numbers_)));
+                      return std::make_unique<MemoryBytes>(std::as_bytes(std::span(numbers)));
                     },
                     account()};
 };

@@ -36,7 +36,7 @@ enum Kind : uint8_t {
 };
 
 Kind kind_of(Kind parent, uint32_t number) {
-  static const std::map<std::pair<Kind, uint32_t>, Kind> kinds{
+  static const auto& kinds = *new std::map<std::pair<Kind, uint32_t>, Kind>{
       {{kModel, 7}, kGraph},      {{kModel, 8}, kOpset},      {{kGraph, 1}, kNode},
       {{kGraph, 5}, kTensor},     {{kGraph, 11}, kPort},      {{kGraph, 12}, kPort},
       {{kGraph, 15}, kSparse},    {{kNode, 4}, kOpType},      {{kNode, 5}, kAttribute},

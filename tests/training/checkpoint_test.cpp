@@ -112,9 +112,11 @@ TEST_F(CheckpointFile, KillingASaveOfTwoFilesLeavesAWholePairAndNoPile) {
   for (int round = 0; round < 100; ++round) {
     const pid_t child = fork();
     ASSERT_GE(child, 0);
-    for (int64_t save = last + 1; child == 0; ++save) {
-      number(save);
-      write_checkpoint(content, path, 0);
+    if (child == 0) {
+      for (int64_t save = last + 1;; ++save) {
+        number(save);
+        write_checkpoint(content, path, 0);
+      }
     }
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 20'000));
     kill(child, SIGKILL);

@@ -71,6 +71,7 @@ class LinearAttention final : public Operator {
         const int64_t head = index % value_heads_;
         float* const state = states.data<float>() + index * sizes.key * sizes.value;
         for (int64_t row = index / value_heads_ * tokens, end = row + tokens; row < end; ++row) {
+          context.parallel().cancellation().check();
           update(in, sizes, row, head, state, updates.data() + lane * sizes.value);
           read(in, sizes, row, head, state, y.data<float>());
           if (history == nullptr) continue;

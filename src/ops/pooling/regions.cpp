@@ -52,10 +52,9 @@ class RoiAlign final : public Operator {
         visit_float(x.type(), [&]<typename T>() {
           T* to = y.data<T>() + box * (y.size() / y.dim(0));
           for (int64_t channel = 0; channel < x.dim(1); ++channel) {
-            context.parallel().cancellation().check();
             const T* const plane = x.data<T>() + (image * x.dim(1) + channel) * x.dim(2) * x.dim(3);
             for (int64_t bin = 0; bin < bins_[0] * bins_[1]; ++bin)
-              *to++ = static_cast<T>(pool_bin(plane, down, across, bin));
+              *to++ = static_cast<T>(pool_bin(plane, down, across, bin, context.parallel().cancellation()));
           }
         });
       });
@@ -102,10 +101,12 @@ class RoiAlign final : public Operator {
 
   /// The standard's maximum is that of the weighted pixels, not of the interpolated samples.
   template <typename T>
-  double pool_bin(const T* plane, const Side& down, const Side& across, int64_t bin) const {
+  double pool_bin(const T* plane, const Side& down, const Side& across, int64_t bin,
+                  const Cancellation& cancellation) const {
     if (down.samples * across.samples == 0) return 0;
     double result = is_max_ ? -INFINITY : 0;
     for (int64_t i = 0; i < down.samples; ++i) {
+      if (i % 8 == 0) cancellation.check();
       const Sample row = down.sample(bin / bins_[1], i);
       for (int64_t j = 0; j < across.samples; ++j) {
         const Sample column = across.sample(bin % bins_[1], j);
