@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tenon.testing.ChildJvm;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 
 /** How tests start a JVM on either engine, and what such a JVM needs. */
@@ -49,18 +51,20 @@ final class Child {
   }
 
   /**
-   * Prints which engines are mapped into this process, by comparing their bytes with Tenon's
-   * library.
+   * Prints which engines are mapped into this process, by comparing their first page, which has the
+   * build's id, with that of Tenon's library. Their files may be gone.
    */
   static void printEngine() throws IOException {
-    for (String file :
-        Files.readAllLines(Path.of("/proc/self/maps")).stream()
-            .filter(line -> line.contains("/libonnxruntime.so"))
-            .map(line -> line.substring(line.indexOf('/')))
-            .distinct()
-            .toList()) {
-      System.out.println(
-          "engine: " + (Files.mismatch(Path.of(file), Path.of(LIBRARY)) < 0 ? "Tenon" : "ORT"));
+    byte[] own = Arrays.copyOf(Files.readAllBytes(Path.of(LIBRARY)), 4096);
+    try (RandomAccessFile memory = new RandomAccessFile("/proc/self/mem", "r")) {
+      for (String line : Files.readAllLines(Path.of("/proc/self/maps"))) {
+        if (line.contains("/libonnxruntime.so") && line.contains(" 00000000 ")) {
+          byte[] page = new byte[own.length];
+          memory.seek(Long.parseLong(line.substring(0, line.indexOf('-')), 16));
+          memory.readFully(page);
+          System.out.println("engine: " + (Arrays.equals(page, own) ? "Tenon" : "ORT"));
+        }
+      }
     }
   }
 
