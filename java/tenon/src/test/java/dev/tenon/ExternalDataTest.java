@@ -67,6 +67,7 @@ class ExternalDataTest {
   }
 
   @Test
+  @SuppressWarnings("NullAway") // It cannot see the resolver's annotation in a class file.
   void missingShortAndEscapingDataAreExplained() throws IOException {
     byte[] onnx = Files.readAllBytes(FILE);
     long before = env.liveBytes();
