@@ -10,25 +10,62 @@
 
 namespace tenon::core {
 
-struct ThreadPool::Job {
-  FunctionRef<void(int64_t, int)> body;
-  int64_t tasks;
-  Cancellation cancellation;
-  alignas(64) std::atomic<int64_t> next_task{0};
-  std::atomic<bool> failed{false};
-  std::exception_ptr failure;
+/// Each lane starts on its own stretch of the tasks, and then helps with the others'. So loop after loop a
+/// thread meets the same part of a tensor, which is still in its core's cache.
+class ThreadPool::Job {
+ public:
+  Job(FunctionRef<void(int64_t, int)> body, int64_t tasks, int lanes, Cancellation cancellation)
+      : body_(body),
+        cancellation_(cancellation),
+        lanes_(static_cast<int>(std::min<int64_t>(tasks, lanes))),
+        share_count_(std::min(lanes_, kMostShares)) {
+    int64_t first = 0;
+    for (int i = 0; i < share_count_; ++i) {
+      shares_[i].next.store(first, std::memory_order_relaxed);
+      shares_[i].end = first += divide_up<int64_t>(tasks - first, share_count_ - i);
+    }
+  }
+
+  int lanes() const { return lanes_; }
 
   void work(int lane) noexcept {
     try {
-      for (int64_t task = 0; (task = next_task.fetch_add(1, std::memory_order_relaxed)) < tasks;) {
-        cancellation.check();
-        body(task, lane);
-      }
+      for (int i = 0; i < share_count_; ++i) work_off(shares_[(lane + i) % share_count_], lane);
     } catch (...) {
-      next_task.store(tasks, std::memory_order_relaxed);
-      if (!failed.exchange(true)) failure = std::current_exception();
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
   }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  /// Beyond it lanes start in pairs, so that looking for work left over stays quick.
+  static constexpr int kMostShares = 32;
+
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  void work_off(Share& share, int lane) {
+    while (share.next.load(std::memory_order_relaxed) < share.end &&
+           !failed_.load(std::memory_order_relaxed)) {
+      const int64_t task = share.next.fetch_add(1, std::memory_order_relaxed);
+      if (task >= share.end) return;
+      cancellation_.check();
+      body_(task, lane);
+    }
+  }
+
+  std::array<Share, kMostShares> shares_{};
+  FunctionRef<void(int64_t, int)> body_;
+  Cancellation cancellation_;
+  int lanes_;
+  int share_count_;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;
 };
 
 /// A thread with a mailbox. One caller at a time owns the mailbox, from `offer` to `finish`. The job
@@ -111,13 +148,11 @@ ThreadPool::ThreadPool(int threads) {
 
 ThreadPool::~ThreadPool() = default;
 
-void ThreadPool::run(Job& job, int lanes) {
+void ThreadPool::run(Job& job) {
   std::array<Worker*, kMaxThreads> helpers;  // NOLINT(*-member-init): only the first `hired` are read
   int hired = 0;
   for (const auto& worker : workers_) {
-    if (hired + 1 >= std::min<int64_t>(job.tasks, lanes) ||
-        busy_threads_.load(std::memory_order_relaxed) >= threads())
-      break;
+    if (hired + 1 >= job.lanes() || busy_threads_.load(std::memory_order_relaxed) >= threads()) break;
     if (!worker->offer(job, hired + 1)) continue;
     busy_threads_.fetch_add(1, std::memory_order_relaxed);
     helpers[hired++] = worker.get();
@@ -125,7 +160,7 @@ void ThreadPool::run(Job& job, int lanes) {
   job.work(0);
   for (int i = 0; i < hired; ++i) helpers[i]->finish();
   busy_threads_.fetch_sub(hired, std::memory_order_relaxed);
-  if (job.failure) std::rethrow_exception(job.failure);
+  job.rethrow_failure();
 }
 
 Parallel::Parallel(ThreadPool& pool, Cancellation cancellation, Counts counts, int most_threads)
@@ -146,8 +181,8 @@ void Parallel::for_each(int64_t tasks, FunctionRef<void(int64_t, int)> body) con
   if (lanes_ > 1 && tasks > 1 && counts_ == Counts::kDuringLoops)
     return Parallel(*pool_, cancellation_, Counts::kAlways, lanes_).for_each(tasks, body);
   if (lanes_ > 1 && tasks > 1) {
-    ThreadPool::Job job{body, tasks, cancellation_};
-    pool_->run(job, lanes_);
+    ThreadPool::Job job(body, tasks, lanes_, cancellation_);
+    pool_->run(job);
     return;
   }
   for (int64_t task = 0; task < tasks; ++task) {

@@ -26,10 +26,10 @@ class ThreadPool {
 
  private:
   friend class Parallel;
-  struct Job;
+  class Job;
   class Worker;
 
-  void run(Job& job, int lanes);
+  void run(Job& job);
 
   std::vector<std::unique_ptr<Worker>> workers_;
   std::atomic<int> busy_threads_{0};
