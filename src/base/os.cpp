@@ -20,8 +20,8 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
-std::byte* map_anonymous(size_t bytes) {
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+std::byte* map_anonymous(size_t bytes, int flags = 0) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
   return pages == MAP_FAILED ? nullptr : static_cast<std::byte*>(pages);
 }
 
@@ -50,7 +50,8 @@ size_t page_size() {
 }
 
 void* map_pages(size_t bytes) noexcept {
-  if (bytes < kHugePage) return map_anonymous(bytes);
+  // Small pages cost far less all at once than by a fault each.
+  if (bytes < kHugePage) return map_anonymous(bytes, MAP_POPULATE);
   std::byte* const padded = map_anonymous(bytes + kHugePage);
   if (padded == nullptr) return nullptr;
   const size_t lead = -reinterpret_cast<std::uintptr_t>(padded) % kHugePage;

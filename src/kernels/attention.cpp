@@ -135,16 +135,28 @@ class QueryBlock {
   }
 
   void write_output() {
+    const int64_t size = sizes_.value_size;
     for (int64_t lane = 0; lane < width_; lane += kLanes) {
       const Vec total = load(total_ + lane);
       const Vec inverse = splat(1) / total;
       scale_sums(lane, sizes_.zeroes_masked_rows ? hn::IfThenZeroElse(total == splat(0), inverse) : inverse);
+      for (int64_t at = lane; sizes_.zeroes_nan_rows && at < size * width_; at += width_)
+        store(hn::IfThenElseZero(total > splat(0), load(sums_ + at)), sums_ + at);
     }
-    for (int64_t query = 0; query < count_; ++query) {
-      float* const row = head_.output + (first_ + query) * head_.output_row_stride;
-      const bool is_zero = sizes_.zeroes_nan_rows && !(total_[query] > 0);
-      for (int64_t i = 0; i < sizes_.value_size; ++i)
-        row[i * head_.output_column_stride] = is_zero ? 0 : sums_[i * width_ + query];
+    const int64_t row_stride = head_.output_row_stride;
+    for (int64_t lane = 0; lane < count_; lane += kLanes) {
+      const int64_t queries = std::min(kLanes, count_ - lane);
+      float* const rows = head_.output + (first_ + lane) * row_stride;
+      if (head_.output_column_stride == 1) {
+        for_vectors(size, [&](int64_t at, int64_t count) HWY_ATTR {
+          transpose_block(sums_ + at * width_ + lane, width_, count, queries, rows + at, row_stride, count);
+        });
+        continue;
+      }
+      for (int64_t i = 0; i < size; ++i) {
+        for (int64_t query = 0; query < queries; ++query)
+          rows[query * row_stride + i * head_.output_column_stride] = sums_[i * width_ + lane + query];
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 #include "kernels/block_quantized.h"
 
 #include <algorithm>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/block_quantized.cpp"
@@ -13,89 +14,119 @@ namespace tenon::kernels::HWY_NAMESPACE {
 
 constexpr hn::RebindToSigned<decltype(kFloats)> kWords;
 
-/// A vector of columns within one word of codes, which gives its weights a depth at a time.
-class Codes {
- public:
-  HWY_INLINE Codes(const BlockQuantizedMatrix::Layout& layout, int64_t word, int64_t block, int64_t column,
-                   int64_t lanes)
-      : rest_(hn::BitCast(
-            kWords, load_first(reinterpret_cast<const float*>(layout.codes + word * layout.columns + column),
-                               lanes))),
-        scale_(load_first(layout.scales + block * layout.columns + column, lanes)),
-        zero_(layout.zero_points != nullptr
-                  ? load_first(layout.zero_points + block * layout.columns + column, lanes)
-                  : splat(static_cast<float>(1 << (layout.bits - 1)))) {}
+using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
+using Layout = BlockQuantizedMatrix::Layout;
 
-  HWY_INLINE void skip(int bits) { rest_ = hn::ShiftRightSame(rest_, bits); }
+/// The code in the low bits of each word, less `offset`.
+template <int Bits>
+HWY_INLINE Vec low_code(Words words, float offset) {
+#if HWY_TARGET == HWY_AVX3
+  // This permutation reads four bits of each index, so it masks, converts and subtracts at once.
+  if constexpr (Bits == 4) {
+    const Vec codes{_mm512_set_ps(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)};
+    return hn::TableLookupLanes(codes - splat(offset), hn::IndicesFromVec(kFloats, words));
+  }
+#endif
+  return hn::ConvertTo(kFloats, words & hn::Set(kWords, (1 << Bits) - 1)) - splat(offset);
+}
 
-  HWY_INLINE Vec next(int bits) {
-    const Vec weights = (hn::ConvertTo(kFloats, rest_ & hn::Set(kWords, (1 << bits) - 1)) - zero_) * scale_;
-    skip(bits);
-    return weights;
+/// `Vectors` vectors of a panel's columns, from its lane `first_lane` on.
+template <int Bits, bool kHasZeroPoints, int Vectors>
+struct Strip {
+  static constexpr int kVectors = Vectors;
+  static constexpr int kPerWord = 32 / Bits;
+
+  /// Calls `use(row, vector, weights)` in the order of rows.
+  template <typename Use>
+  HWY_INLINE void for_weights(const Use& use) const {
+    const int64_t width = core::round_up(bounds.columns, kLanes);
+    const float* const codes =
+        layout.codes + bounds.first_column * (layout.blocks * layout.block_size / kPerWord) + first_lane;
+    const int64_t first_scale = bounds.first_column * layout.blocks + first_lane;
+    const int block_bits = std::countr_zero(static_cast<uint64_t>(layout.block_size));
+    for (int64_t row = bounds.first_row, end = row + bounds.depth; row < end;) {
+      Words words[Vectors];
+      Vec scales[Vectors];
+      Vec zeros[Vectors];
+      const int64_t scale = first_scale + (row >> block_bits) * width;
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) {
+        words[v] = hn::BitCast(kWords, load(codes + row / kPerWord * width + v * kLanes));
+        scales[v] = load(layout.scales + scale + v * kLanes);
+        zeros[v] = kHasZeroPoints ? load(layout.zero_points + scale + v * kLanes) : splat(0);
+      }
+      const auto use_row = [&](int shift) __attribute__((always_inline)) HWY_ATTR {
+#pragma GCC unroll 4
+        for (int v = 0; v < Vectors; ++v) {
+          const Vec code =
+              low_code<Bits>(hn::ShiftRightSame(words[v], shift), kHasZeroPoints ? 0 : 1 << (Bits - 1));
+          use(row, v, (kHasZeroPoints ? code - zeros[v] : code) * scales[v]);
+        }
+        ++row;
+      };
+      if (row % kPerWord != 0 || row + kPerWord > end) {
+        use_row(static_cast<int>(row % kPerWord) * Bits);
+        continue;
+      }
+#pragma GCC unroll 8
+      for (int shift = 0; shift < 32; shift += Bits) use_row(shift);
+    }
   }
 
- private:
-  hn::Vec<hn::RebindToSigned<decltype(kFloats)>> rest_;
-  Vec scale_;
-  Vec zero_;
+  Layout layout;
+  PanelBounds bounds;
+  int64_t first_lane;
 };
 
-/// Calls `visit(word, block, first row, rows, bits before them)` for each word of codes within the bounds.
+/// Calls `visit` with the strips that cover the bounds. Several vectors at once hide each other's latency.
+template <int Bits, bool kHasZeroPoints, typename Visit>
+HWY_INLINE void for_strips_of(const Layout& layout, const PanelBounds& bounds, const Visit& visit) {
+  constexpr int kMost = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+  int64_t lane = 0;
+  for (; lane + kMost * kLanes <= bounds.columns; lane += kMost * kLanes)
+    visit(Strip<Bits, kHasZeroPoints, kMost>{layout, bounds, lane});
+  for (; lane < bounds.columns; lane += kLanes) visit(Strip<Bits, kHasZeroPoints, 1>{layout, bounds, lane});
+}
+
 template <typename Visit>
-HWY_INLINE void for_words(const BlockQuantizedMatrix::Layout& layout, const PanelBounds& bounds,
-                          const Visit& visit) {
-  const int64_t per_word = 32 / layout.bits;
-  const int64_t end = bounds.first_row + bounds.depth;
-  for (int64_t word = bounds.first_row / per_word; word * per_word < end; ++word) {
-    const int64_t first = std::max(word * per_word, bounds.first_row);
-    visit(word, first / layout.block_size, first, std::min((word + 1) * per_word, end) - first,
-          static_cast<int>(first - word * per_word) * layout.bits);
+HWY_INLINE void for_strips(const Layout& layout, const PanelBounds& bounds, const Visit& visit) {
+  const auto with_bits = [&]<int Bits>() HWY_ATTR {
+    layout.zero_points != nullptr ? for_strips_of<Bits, true>(layout, bounds, visit)
+                                  : for_strips_of<Bits, false>(layout, bounds, visit);
+  };
+  switch (layout.bits) {
+    case 2: return with_bits.template operator()<2>();
+    case 4: return with_bits.template operator()<4>();
+    default: return with_bits.template operator()<8>();
   }
 }
 
-void dequantize_panel(const BlockQuantizedMatrix::Layout& layout, const PanelBounds& bounds, float* panel) {
-  const int64_t width = core::round_up(bounds.columns, kLanes);
-  for_words(layout, bounds,
-            [=](int64_t word, int64_t block, int64_t first, int64_t count, int skipped) HWY_ATTR {
-              float* const rows = panel + (first - bounds.first_row) * width;
-              for_vectors(bounds.columns, [&](int64_t at, int64_t lanes) HWY_ATTR {
-                Codes codes(layout, word, block, bounds.first_column + at, lanes);
-                codes.skip(skipped);
-                for (int64_t row = 0; row < count; ++row)
-                  store(codes.next(layout.bits), rows + row * width + at);
-              });
-            });
+void dequantize_panel(const Layout& layout, const PanelBounds& bounds, float* panel) {
+  for_strips(layout, bounds, [=](auto strip) HWY_ATTR HWY_FLATTEN {
+    const int64_t width = core::round_up(strip.bounds.columns, kLanes);
+    strip.for_weights([=](int64_t row, int v, Vec weights) HWY_ATTR {
+      store(weights, panel + (row - strip.bounds.first_row) * width + strip.first_lane + v * kLanes);
+    });
+  });
 }
 
-/// `sums` has whole vectors.
-void add_row_product(const BlockQuantizedMatrix::Layout& layout, const PanelBounds& bounds, const float* x,
-                     float* sums) {
-  for_words(
-      layout, bounds, [=](int64_t word, int64_t block, int64_t first, int64_t count, int skipped) HWY_ATTR {
-        int64_t done = 0;
-        // The usual case. Two sums at a time hide each other's latency, and more would not fit in registers.
-        for (; layout.bits == 4 && count == 8 && done + 2 * kLanes <= bounds.columns; done += 2 * kLanes) {
-          Codes left(layout, word, block, bounds.first_column + done, kLanes);
-          Codes right(layout, word, block, bounds.first_column + done + kLanes, kLanes);
-          Vec left_sum = load(sums + done);
-          Vec right_sum = load(sums + done + kLanes);
-#pragma GCC unroll 8
-          for (int row = 0; row < 8; ++row) {
-            left_sum = hn::MulAdd(splat(x[first + row]), left.next(4), left_sum);
-            right_sum = hn::MulAdd(splat(x[first + row]), right.next(4), right_sum);
-          }
-          store(left_sum, sums + done);
-          store(right_sum, sums + done + kLanes);
-        }
-        for_vectors(bounds.columns - done, [&](int64_t at, int64_t lanes) HWY_ATTR {
-          Codes codes(layout, word, block, bounds.first_column + done + at, lanes);
-          codes.skip(skipped);
-          Vec sum = load(sums + done + at);
-          for (int64_t row = 0; row < count; ++row)
-            sum = hn::MulAdd(splat(x[first + row]), codes.next(layout.bits), sum);
-          store(sum, sums + done + at);
-        });
-      });
+/// Sets the bounds' columns of `y` to their part of the product, or past the first row adds that.
+void add_row_product(const Layout& layout, const PanelBounds& bounds, const float* x, float* y) {
+  for_strips(layout, bounds, [=](auto strip) HWY_ATTR HWY_FLATTEN {
+    constexpr int kVectors = decltype(strip)::kVectors;
+    Vec sums[kVectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) sums[v] = splat(0);
+    strip.for_weights([&](int64_t row, int v, Vec weights)
+                          HWY_ATTR { sums[v] = hn::MulAdd(splat(x[row]), weights, sums[v]); });
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) {
+      const int64_t lane = strip.first_lane + v * kLanes;
+      const int64_t lanes = std::min(kLanes, strip.bounds.columns - lane);
+      float* const part = y + strip.bounds.first_column + lane;
+      store_first(strip.bounds.first_row == 0 ? sums[v] : sums[v] + load_first(part, lanes), part, lanes);
+    }
+  });
 }
 
 }  // namespace tenon::kernels::HWY_NAMESPACE
@@ -110,27 +141,18 @@ void BlockQuantizedMatrix::pack(const Gemm& /*product*/, const PanelBounds& boun
 
 void BlockQuantizedMatrix::multiply_row(const core::Parallel& parallel, std::span<const float> x,
                                         const float* bias, float* y) const {
-  constexpr int64_t kMostColumns = 1024;
   const int64_t depth = std::ssize(x);
-  const int64_t step =
-      std::min(kMostColumns, core::round_up(core::divide_up(layout_.columns, parallel.lanes()), 16));
-  parallel.for_ranges(core::divide_up(layout_.columns, step), 0.05 * static_cast<double>(step * depth),
+  const int64_t stretch = depth_block(depth);
+  const int64_t width = tile_shape().columns;
+  parallel.for_ranges(core::divide_up(layout_.columns, width), 0.15 * static_cast<double>(width * depth),
                       [&](int64_t begin, int64_t end, int) {
-                        for (int64_t column = begin * step; column < end * step; column += step) {
-                          const int64_t columns = std::min(step, layout_.columns - column);
-                          float* const part = y + column;
-                          for (int64_t k = 0, stretch = depth_block(depth); k < depth; k += stretch) {
-                            alignas(64) std::array<float, kMostColumns> sums{};
+                        for (int64_t column = begin * width; column < end * width; column += width) {
+                          const int64_t columns = std::min(width, layout_.columns - column);
+                          for (int64_t k = 0; k < depth; k += stretch)
                             TENON_DISPATCH(add_row_product)(
-                                layout_, {k, std::min(stretch, depth - k), column, columns}, x.data(),
-                                sums.data());
-                            if (k == 0) {
-                              std::copy_n(sums.data(), columns, part);
-                            } else {
-                              apply(Binary::kAdd, sums.data(), part, part, columns);
-                            }
-                          }
-                          if (bias != nullptr) apply(Binary::kAdd, part, bias + column, part, columns);
+                                layout_, {k, std::min(stretch, depth - k), column, columns}, x.data(), y);
+                          if (bias != nullptr)
+                            apply(Binary::kAdd, y + column, bias + column, y + column, columns);
                         }
                       });
 }

@@ -4,15 +4,16 @@
 
 namespace tenon::kernels {
 
-/// A right operand of few bits, dequantized one panel at a time: (code - zero point) * scale. Each array has
-/// a row of `columns` for each stretch of depth.
+/// A right operand of few bits, dequantized one panel at a time: (code - zero point) * scale. Each array is a
+/// matrix of `columns` that has been through pack_matrix.
 class BlockQuantizedMatrix final : public PanelSource {
  public:
   struct Layout {
     std::int64_t columns;
-    std::int64_t block_size;     ///< The depth that shares a scale.
-    int bits;                    ///< 2, 4 or 8.
-    const std::uint32_t* codes;  ///< Consecutive depths in each word, from its low bits up.
+    std::int64_t block_size;  ///< The depth that shares a scale.
+    std::int64_t blocks;
+    int bits;            ///< 2, 4 or 8.
+    const float* codes;  ///< The bits of each are consecutive depths, from the low end up.
     const float* scales;
     const float* zero_points;  ///< Null for the middle of the codes' range.
   };

@@ -47,9 +47,8 @@ struct Pooling {
   HWY_INLINE Vec finish(Vec top, int64_t /*channel*/, int64_t /*lanes*/) const { return top; }
 };
 
-/// `Vectors` vectors of channels from `channel` on, the last of `count` lanes. `Side` is that of a square
-/// patch, or 0 for any.
-template <int Vectors, int Side, typename Fold>
+/// `Vectors` vectors of channels from `channel` on, the last of `count` lanes.
+template <int Vectors, typename Fold>
 HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t channel, int64_t count,
                               const Fold& fold, float* y) {
   Vec states[Vectors];
@@ -57,11 +56,8 @@ HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t
   for (int v = 0; v < Vectors; ++v) states[v] = fold.start();
   const int64_t column_step = w.across.dilation * w.channels;
   const int64_t row_step = w.down.dilation * w.across.input * w.channels;
-  const int64_t rows = Side != 0 ? Side : patch.rows;
-  const int64_t columns = Side != 0 ? Side : patch.columns;
-  for (int64_t row = 0; row < rows; ++row) {
-#pragma GCC unroll 3
-    for (int64_t column = 0; column < columns; ++column) {
+  for (int64_t row = 0; row < patch.rows; ++row) {
+    for (int64_t column = 0; column < patch.columns; ++column) {
       const float* const x = patch.first + row * row_step + column * column_step + channel;
       const int64_t tap = patch.first_tap + row * w.across.kernel + column;
 #pragma GCC unroll 4
@@ -77,34 +73,79 @@ HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t
   }
 }
 
-template <int Side, typename Fold>
+template <typename Fold>
 HWY_INLINE void fold_patch(const ImageWindows& w, const Patch& patch, const Fold& fold, float* y) {
   int64_t channel = 0;
   for (; channel + 4 * kLanes <= w.channels; channel += 4 * kLanes)
-    fold_channels<4, Side>(w, patch, channel, kLanes, fold, y);
-  for (; channel + kLanes <= w.channels; channel += kLanes)
-    fold_channels<1, Side>(w, patch, channel, kLanes, fold, y);
-  if (channel < w.channels) fold_channels<1, 0>(w, patch, channel, w.channels - channel, fold, y);
+    fold_channels<4>(w, patch, channel, kLanes, fold, y);
+  for (; channel < w.channels; channel += kLanes)
+    fold_channels<1>(w, patch, channel, std::min(kLanes, w.channels - channel), fold, y);
+}
+
+/// Outputs that are computed together, so that they share the loads of weights and of their common pixels.
+constexpr int kNeighbours = 4;
+
+/// kNeighbours outputs with whole rows in their patches, of which this is the first. With a `Stride` the
+/// kernel is 3 wide and not dilated.
+template <int Stride, typename Fold>
+HWY_INLINE void fold_neighbours(const ImageWindows& w, const Patch& patch, const Fold& fold, float* y) {
+  const int64_t stride = Stride != 0 ? Stride : w.across.stride;
+  const int64_t dilation = Stride != 0 ? 1 : w.across.dilation;
+  const int64_t columns = Stride != 0 ? 3 : w.across.kernel;
+  const int64_t row_step = w.down.dilation * w.across.input * w.channels;
+  for_vectors(w.channels, [&](int64_t channel, int64_t lanes) HWY_ATTR {
+    Vec states[kNeighbours];
+#pragma GCC unroll 4
+    for (int i = 0; i < kNeighbours; ++i) states[i] = fold.start();
+    for (int64_t row = 0; row < patch.rows; ++row) {
+      const float* const x = patch.first + row * row_step + channel;
+#pragma GCC unroll 3
+      for (int64_t column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+        for (int i = 0; i < kNeighbours; ++i)
+          states[i] =
+              fold.step(states[i], load_first(x + (i * stride + column * dilation) * w.channels, lanes),
+                        patch.first_tap + row * columns + column, channel);
+      }
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < kNeighbours; ++i)
+      store_first(fold.finish(states[i], channel, lanes), y + i * w.channels + channel, lanes);
+  });
 }
 
 /// One row of outputs of the batch.
 template <typename Fold>
-HWY_INLINE void fold_row(const ImageWindows& windows, int64_t index, const Fold& fold) {
+HWY_INLINE void fold_row(const ImageWindows& windows, int64_t index, const Fold fold) {
   // A copy can't be changed by a store of a vector, so its members stay in registers.
   const ImageWindows w = windows;
   const int64_t image = index / w.down.output;
   const int64_t row = index % w.down.output;
   const Interval rows = w.down.taps_inside(row);
-  float* y = w.y + index * w.across.output * w.channels;
-  for (int64_t column = 0; column < w.across.output; ++column, y += w.channels) {
+  const Interval inner{w.across.outputs_inside(0).begin, w.across.outputs_inside(w.across.kernel - 1).end};
+  const bool has_neighbours = rows.size() > 0 && inner.end - inner.begin >= kNeighbours;
+  const int64_t usual_stride = w.across.kernel == 3 && w.across.dilation == 1 ? w.across.stride : 0;
+  for (int64_t column = 0; column < w.across.output;) {
+    const bool is_inner = has_neighbours && column >= inner.begin && column < inner.end;
+    // The last group steps back over outputs that are done.
+    if (is_inner) column = std::min(column, inner.end - kNeighbours);
     const Interval columns = w.across.taps_inside(column);
     const bool is_empty = rows.size() == 0 || columns.size() == 0;
     const Patch patch{
         is_empty ? nullptr
                  : w.pixel(image, w.down.position(row, rows.begin), w.across.position(column, columns.begin)),
         rows.begin * w.across.kernel + columns.begin, rows.size(), columns.size()};
-    patch.rows == 3 && patch.columns == 3 ? fold_patch<3>(w, patch, fold, y)
-                                          : fold_patch<0>(w, patch, fold, y);
+    float* const y = w.y + (index * w.across.output + column) * w.channels;
+    if (!is_inner) {
+      fold_patch(w, patch, fold, y);
+    } else if (usual_stride == 1) {
+      fold_neighbours<1>(w, patch, fold, y);
+    } else if (usual_stride == 2) {
+      fold_neighbours<2>(w, patch, fold, y);
+    } else {
+      fold_neighbours<0>(w, patch, fold, y);
+    }
+    column += is_inner ? kNeighbours : 1;
   }
 }
 
@@ -129,8 +170,8 @@ void unfold_rows(const ImageWindows& windows, int64_t first, int64_t count, floa
       const int64_t joined = w.across.dilation == 1 ? columns.size() : 1;
       for (int64_t down = rows.begin; down < rows.end; ++down) {
         for (int64_t across = columns.begin; across < columns.end; across += joined) {
-          std::copy_n(w.pixel(image, w.down.position(row, down), w.across.position(column, across)),
-                      joined * w.channels, target + down * run + across * w.channels);
+          copy_every(1, w.pixel(image, w.down.position(row, down), w.across.position(column, across)),
+                     joined * w.channels, target + down * run + across * w.channels);
         }
       }
     }

@@ -19,6 +19,8 @@ constexpr int64_t kDepthBlock = 192;
 /// The rows of A that stay in the second-level cache while the panels stream past.
 constexpr int64_t kRowBlockFloats = 96 * 1024;
 constexpr int64_t kMostBlockRows = 192;
+/// With fewer, a deep product waits for its panels, which each block reads again.
+constexpr int64_t kFewestBlockRows = 132;
 /// Each block of rows packs an unpacked B again, which costs more than fetching A from further away.
 constexpr int64_t kMostRowsPerPacking = 1024;
 constexpr int64_t kTasksPerLane = 2;
@@ -42,7 +44,9 @@ struct Range {
 int64_t row_block(const Gemm& product, const TileShape& tile) {
   if (product.packed_b == nullptr) return round_up(even_piece(product.rows, kMostRowsPerPacking), tile.rows);
   const int64_t fitting = kRowBlockFloats / std::max<int64_t>(product.depth, 1);
-  return round_up(even_piece(product.rows, std::clamp(fitting, 4 * tile.rows, kMostBlockRows)), tile.rows);
+  // A block that must be written out first has to fit.
+  const int64_t fewest = product.a_source != nullptr ? 4 * tile.rows : kFewestBlockRows;
+  return round_up(even_piece(product.rows, std::clamp(fitting, fewest, kMostBlockRows)), tile.rows);
 }
 
 /// Computes a block of C. `scratch` takes the block's rows of an A that is computed or rounded, or else each
@@ -112,13 +116,20 @@ void pack_matrix(const core::Parallel& parallel, MatrixView b, int64_t depth, in
                  float* packed) {
   // An empty matrix may have any number of columns.
   if (depth == 0) return;
-  const int64_t width = tile_shape().columns;
-  const double panel_nanoseconds = 0.25 * static_cast<double>(depth * width);
-  parallel.for_ranges(divide_up(columns, width), panel_nanoseconds, [&](int64_t begin, int64_t end, int) {
-    for (int64_t column = begin * width; column < end * width; column += width) {
-      pack_panel(b.from(0, column), depth, std::min(width, columns - column), packed + column * depth);
-    }
-  });
+  const TileShape tile = tile_shape();
+  const int64_t panels = divide_up(columns, tile.columns);
+  // Dense rows are taken in bands across all the panels, so that they are read nearly in order.
+  const int64_t band = b.column_stride == 1 ? std::min<int64_t>(depth, 16) : depth;
+  parallel.for_ranges(divide_up(depth, band) * panels, 0.25 * static_cast<double>(band * tile.columns),
+                      [&](int64_t begin, int64_t end, int) {
+                        for (int64_t piece = begin; piece < end; ++piece) {
+                          const int64_t k = piece / panels * band;
+                          const int64_t column = piece % panels * tile.columns;
+                          const int64_t width = std::min(tile.columns, columns - column);
+                          pack_panel(b.from(k, column), std::min(band, depth - k), width,
+                                     packed + column * depth + k * round_up(width, tile.lanes));
+                        }
+                      });
 }
 
 void gemm_serial(const Gemm& product) {

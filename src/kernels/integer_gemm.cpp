@@ -15,7 +15,7 @@
 #define HWY_TARGET_INCLUDE "kernels/integer_gemm.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/simd-inl.h"
+#include "kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
@@ -26,7 +26,7 @@ using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
 constexpr bool kInPairs = HWY_TARGET == HWY_AVX2;
 /// The depths in a word of A.
 constexpr int64_t kGroup = kInPairs ? 2 : 4;
-constexpr int kRows = kInPairs ? 6 : 4;
+constexpr int kRows = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 ? 6 : 4;
 constexpr int kVectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 constexpr int64_t kWidth = kVectors * kLanes;
 
@@ -82,11 +82,19 @@ struct IntegerTile {
   const int32_t* b_zero_points;
   const int32_t* column_biases;
   const float* scales;
+  const TileEpilogue* last_steps;
   int64_t row;
   int64_t column;
+  /// The tiles of a panel share the fetching of the next. It may lie past the last, so it isn't a pointer.
+  uintptr_t prefetch;
+  int64_t prefetch_step;
 };
 
-template <bool kHasDotProduct, int Rows>
+/// Cache lines asked for in each step of depth.
+constexpr int kIntegerPrefetches = kGroupWords > 32 ? 2 : 1;
+
+/// `kIsWhole` says that the panel has all its columns.
+template <bool kHasDotProduct, int Rows, bool kIsWhole>
 void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) {
   const int64_t words = core::divide_up(product.depth, kGroup);
   Words sums[Rows][kVectors];
@@ -94,7 +102,13 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
   for (int i = 0; i < Rows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kWords);
   const int32_t* panel = tile.panel;
   const int32_t* const a_rows = tile.a;
+  uintptr_t prefetch = tile.prefetch;
+  const int64_t prefetch_step = tile.prefetch_step;
   for (int64_t k = 0; k < words; ++k, panel += kGroupWords) {
+#pragma GCC unroll 2
+    for (int line = 0; line < kIntegerPrefetches; ++line, prefetch += prefetch_step) {
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    }
     Words b[kVectors];
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) b[v] = load_group(panel, v);
@@ -110,35 +124,41 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
   // Integers are stored as the bits of floats, so that both kinds of result share the handling of a last
   // vector.
   float* const c = product.c != nullptr ? reinterpret_cast<float*>(product.c) : product.scaled.c;
+  const IntegerTile t = tile;
+  const TileEpilogue steps = *tile.last_steps;
 #pragma GCC unroll 6
   for (int row = 0; row < Rows; ++row) {
-    const int64_t index = tile.row + row;
+    const int64_t index = t.row + row;
     const int32_t zero_point = product.a_zero_points[index] + (product.a.is_signed ? 128 : 0);
-    const auto centred_sum =
-        static_cast<int32_t>(a_rows[row * (words + 1) + words] - product.depth * zero_point);
-    float* const target = c + index * product.columns + tile.column;
-    std::array<float, kWidth> partial;  // NOLINT(*-member-init): written before it is read
+    const Words centred_sum =
+        hn::Set(kWords, static_cast<int32_t>(a_rows[row * (words + 1) + words] - product.depth * zero_point));
+    const Words row_bias = hn::Set(kWords, product.row_biases[index]);
+    const int64_t start = index * product.columns + t.column;
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
-      const Words correction =
-          hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + v * kLanes) +
-          hn::Set(kWords, centred_sum) * hn::LoadU(kWords, tile.b_zero_points + v * kLanes);
-      const Words exact = sums[row][v] - correction + hn::Set(kWords, product.row_biases[index]) +
-                          hn::LoadU(kWords, tile.column_biases + v * kLanes);
-      store(tile.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(tile.scales + v * kLanes)
-                                   : hn::BitCast(kFloats, exact),
-            (columns == kWidth ? target : partial.data()) + v * kLanes);
+      const int64_t at = v * kLanes;
+      const int64_t lanes = kIsWhole ? kLanes : std::min(kLanes, columns - at);
+      if (lanes <= 0) continue;
+      const Words exact = sums[row][v] - hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + at) -
+                          centred_sum * hn::LoadU(kWords, t.b_zero_points + at) + row_bias +
+                          hn::LoadU(kWords, t.column_biases + at);
+      Vec value = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
+                                      : hn::BitCast(kFloats, exact);
+      if (steps.bias != nullptr) value = value + load_first(steps.bias + t.column + at, lanes);
+      if (steps.residual != nullptr) value = value + load_first(steps.residual + start + at, lanes);
+      if (steps.clamps) value = at_most(at_least(value, steps.low), steps.high);
+      store_first(value, c + start + at, lanes);
     }
-    if (columns < kWidth) std::memcpy(target, partial.data(), columns * sizeof(float));
   }
 }
 
 using IntegerTileFunction = void (*)(const IntegerGemm&, const IntegerTile&);
 
-/// By the number of rows, less one.
+/// By the number of rows less one, first for whole panels and then for others.
 template <bool kHasDotProduct, int... Index>
-constexpr std::array<IntegerTileFunction, kRows> integer_tiles(std::integer_sequence<int, Index...> /*all*/) {
-  return {&multiply_integer_tile<kHasDotProduct, Index + 1>...};
+constexpr std::array<IntegerTileFunction, sizeof...(Index)> integer_tiles(
+    std::integer_sequence<int, Index...> /*all*/) {
+  return {&multiply_integer_tile<kHasDotProduct, Index % kRows + 1, (Index < kRows)>...};
 }
 
 void pack_integer_row(const IntegerGemm& product, int64_t row, uint8_t* spare, int32_t* packed) {
@@ -199,6 +219,15 @@ void pack_integer_panels(const core::Parallel& parallel, ByteMatrix b, int64_t d
                       });
 }
 
+/// A number for each column of whole panels, from one for each column, one for all, or none.
+template <typename T>
+T* for_panels(core::Scratch& scratch, const T* given, int64_t step, int64_t columns, T added = 0) {
+  const std::span<T> all = scratch.take<T>(core::round_up(columns, kWidth));
+  std::ranges::fill(all, given != nullptr ? given[0] + added : added);
+  for (int64_t i = 0; given != nullptr && step != 0 && i < columns; ++i) all[i] = given[i * step] + added;
+  return all.data();
+}
+
 void multiply_integers(const core::Parallel& parallel, core::Workspace& workspace,
                        const IntegerGemm& product) {
   core::Scratch scratch(workspace);
@@ -209,28 +238,26 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
     pack_integer_panels(parallel, product.b, product.depth, product.columns, packed);
     b = packed;
   }
-  const std::span<int32_t> b_zero_points = scratch.take<int32_t>(core::round_up(product.columns, kWidth));
-  for (int64_t column = 0; column < std::ssize(b_zero_points); ++column)
-    b_zero_points[column] =
-        product.b_zero_points[std::min(column, product.columns - 1)] - (product.b.is_signed ? 0 : 128);
-
-  const std::span<int32_t> biases = scratch.take<int32_t>(std::ssize(b_zero_points));
-  for (int64_t column = 0; column < std::ssize(biases); ++column)
-    biases[column] = product.column_biases[std::min(column, product.columns - 1)];
-
+  const int32_t* const b_zero_points =
+      for_panels(scratch, product.b_zero_points.data, product.b_zero_points.step, product.columns,
+                 product.b.is_signed ? 0 : -128);
+  const int32_t* const biases =
+      for_panels(scratch, product.column_biases.data, product.column_biases.step, product.columns);
   const std::span<const float> given = product.scaled.scales;
-  const std::span<float> scales = scratch.take<float>(given.empty() ? 0 : std::ssize(b_zero_points));
-  for (size_t column = 0; column < scales.size(); ++column)
-    scales[column] = given[std::min(column, given.size() - 1)];
+  const float* const scales =
+      given.empty() ? nullptr : for_panels(scratch, given.data(), given.size() > 1 ? 1 : 0, product.columns);
+  const std::optional<TileEpilogue> all_steps = in_tiles(product.scaled.epilogue);
+  const TileEpilogue last_steps = all_steps.value_or(TileEpilogue());
 
-  auto tiles = integer_tiles<false>(std::make_integer_sequence<int, kRows>());
+  auto tiles = integer_tiles<false>(std::make_integer_sequence<int, 2 * kRows>());
 #if HWY_TARGET == HWY_AVX3
   if (__builtin_cpu_supports("avx512vnni"))
-    tiles = integer_tiles<true>(std::make_integer_sequence<int, kRows>());
+    tiles = integer_tiles<true>(std::make_integer_sequence<int, 2 * kRows>());
 #endif
   // A block's rows stay in the second-level cache while the panels stream past.
   constexpr int64_t kBlockWords = 48 * 1024;
-  const int64_t block_rows = std::clamp<int64_t>(kBlockWords / row_words / kRows, 4, 32) * kRows;
+  const int64_t most_rows = std::clamp<int64_t>(kBlockWords / row_words, 24, 132);
+  const int64_t block_rows = core::divide_up(product.rows, core::divide_up(product.rows, most_rows));
   const int64_t panels = core::divide_up(product.columns, kWidth);
   const int64_t panel_words = size_of_packed(product.depth, 1);
   const double nanoseconds =
@@ -239,12 +266,27 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
   const auto multiply = [&](int64_t first, const int32_t* a, int64_t panel) HWY_ATTR {
     const int64_t column = panel * kWidth;
     const int64_t last = std::min(first + block_rows, product.rows);
-    for (int64_t row = first; row < last; row += kRows) {
-      tiles[std::min<int64_t>(kRows, last - row) - 1](
-          product, {a + (row - first) * row_words, b + panel * panel_words, &b_zero_points[column],
-                    &biases[column], scales.empty() ? nullptr : &scales[column], row, column});
+    const int32_t* const own = b + panel * panel_words;
+    const int64_t count = core::divide_up<int64_t>(last - first, kRows);
+    const int64_t step = core::divide_up<int64_t>(kGroupWords * sizeof(int32_t), count * kIntegerPrefetches);
+    IntegerTile tile{a,
+                     own,
+                     b_zero_points + column,
+                     biases + column,
+                     scales != nullptr ? scales + column : nullptr,
+                     &last_steps,
+                     first,
+                     column,
+                     reinterpret_cast<uintptr_t>(step <= 64 ? own + panel_words : own),
+                     step <= 64 ? step : 0};
+    for (int64_t left = count; left > 0; --left) {
+      const int64_t rows = core::divide_up(last - tile.row, left);
+      tiles[rows - 1 + (column + kWidth <= product.columns ? 0 : kRows)](product, tile);
+      tile.a += rows * row_words;
+      tile.row += rows;
+      tile.prefetch += (row_words - 1) * kIntegerPrefetches * tile.prefetch_step;
     }
-    if (floats.c != nullptr)
+    if (!all_steps)
       finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
   };
   // A cache line apart.
@@ -288,8 +330,9 @@ void quantize_floats(const float* x, int64_t count, float scale, float zero_poin
     const Vec whole = hn::Round(load_first(x + at, lanes) / splat(scale)) + splat(zero_point);
     const Vec held = hn::Min(hn::IfThenElse(whole > splat(low), whole, splat(low)), splat(high));
     std::array<uint8_t, kLanes> partial;  // NOLINT(*-member-init): written before it is read
-    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(kWords, held) & hn::Set(kWords, 0xFF)), bytes,
-               lanes == kLanes ? y + at : partial.data());
+    hn::StoreU(
+        hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<decltype(kFloats)>(), hn::NearestInt(held))),
+        bytes, lanes == kLanes ? y + at : partial.data());
     if (lanes < kLanes) std::copy_n(partial.data(), lanes, y + at);
   });
 }

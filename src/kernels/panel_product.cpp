@@ -112,10 +112,12 @@ void multiply_tiles(const PanelProduct& product) {
   if (tiles == 0 || vectors == 0) return;
 
   Tile tile{product.a, product.c, reinterpret_cast<uintptr_t>(product.panel), 0};
-  if (product.next_panel != nullptr) {
-    const auto row_bytes = static_cast<int64_t>(vectors * kLanes * sizeof(float));
+  const auto row_bytes = static_cast<int64_t>(vectors * kLanes * sizeof(float));
+  // Fetching only part of the next panel upsets the hardware's own prefetching, which costs more than it
+  // saves.
+  if (product.next_panel != nullptr && tiles * kPrefetches * kCacheLine >= row_bytes) {
     tile.prefetch = reinterpret_cast<uintptr_t>(product.next_panel);
-    tile.prefetch_step = std::min(kCacheLine, core::divide_up(row_bytes, tiles * kPrefetches));
+    tile.prefetch_step = core::divide_up(row_bytes, tiles * kPrefetches);
   }
   // Rows are spread evenly, because a tile of one or two has too few sums to hide the latency of each.
   const int64_t fewest_rows = product.rows / tiles;
@@ -139,7 +141,16 @@ void pack_rows(MatrixView b, int64_t depth, int64_t columns, float* panel) {
     }
     return;
   }
-  // A band of rows at a time, so that a transposed source is read in whole cache lines.
+  if (b.row_stride == 1) {
+    for (int64_t column = 0; column < columns; column += kLanes) {
+      for_vectors(depth, [=](int64_t k, int64_t count) HWY_ATTR {
+        transpose_block(b.at(k, column), b.column_stride, std::min(kLanes, columns - column), count,
+                        panel + k * width + column, width, kLanes);
+      });
+    }
+    return;
+  }
+  // A band of rows at a time, so that the source is read in whole cache lines.
   constexpr int64_t kBand = 16;
   for (int64_t first = 0; first < depth; first += kBand) {
     const int64_t last = std::min(depth, first + kBand);

@@ -22,14 +22,26 @@ float row_max(const float* x, int64_t length) {
 }
 
 ValueRange row_range(const float* x, int64_t length) {
-  Vec low = splat(0);
-  Vec high = splat(0);
-  for_vectors(length, [&](int64_t at, int64_t count) HWY_ATTR {
-    const Vec value = load_first(x + at, count);
-    low = hn::IfThenElse(value < low, value, low);
-    high = hn::IfThenElse(value > high, value, high);
-  });
-  return {-max_of_lanes(hn::Neg(low)), max_of_lanes(high)};
+  // Several of each, because one would wait for its last comparison.
+  constexpr int kChains = 4;
+  Vec lows[kChains] = {splat(0), splat(0), splat(0), splat(0)};
+  Vec highs[kChains] = {splat(0), splat(0), splat(0), splat(0)};
+  const auto widen = [&](int chain, Vec value) HWY_ATTR {
+    lows[chain] = hn::IfThenElse(value < lows[chain], value, lows[chain]);
+    highs[chain] = hn::IfThenElse(value > highs[chain], value, highs[chain]);
+  };
+  int64_t done = 0;
+  for (; done + kChains * kLanes <= length; done += kChains * kLanes) {
+#pragma GCC unroll 4
+    for (int chain = 0; chain < kChains; ++chain) widen(chain, load(x + done + chain * kLanes));
+  }
+  for (; done < length; done += kLanes) widen(0, load_first(x + done, std::min(kLanes, length - done)));
+#pragma GCC unroll 4
+  for (int chain = 1; chain < kChains; ++chain) {
+    widen(0, lows[chain]);
+    widen(0, highs[chain]);
+  }
+  return {-max_of_lanes(hn::Neg(lows[0])), max_of_lanes(highs[0])};
 }
 
 void softmax_row(const float* x, float* y, int64_t length) {

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "kernels/isa.h"
@@ -93,6 +94,34 @@ HWY_INLINE void copy_every(int64_t stride, const float* source, int64_t count, f
   }
 #endif
   for (; at < count; ++at) target[at] = source[at * stride];
+}
+
+/// Writes the columns of a block, of at most kLanes each way, as rows. Those are `written` long, with zeros
+/// beyond the block.
+HWY_INLINE void transpose_block(const float* source, int64_t source_stride, int64_t rows, int64_t columns,
+                                float* target, int64_t target_stride, int64_t written) {
+  Vec block[kLanes];
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i)
+    block[i] = i < rows ? load_first(source + i * source_stride, columns) : splat(0);
+#if HWY_TARGET != HWY_SCALAR
+  // Each round rotates the bits of an element's index by one.
+#pragma GCC unroll 4
+  for (int round = 0; round < std::countr_zero(size_t{kLanes}); ++round) {
+    Vec next[kLanes];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      next[i] = hn::ConcatEven(kFloats, block[2 * i + 1], block[2 * i]);
+      next[i + kLanes / 2] = hn::ConcatOdd(kFloats, block[2 * i + 1], block[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) block[i] = next[i];
+  }
+#endif
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) {
+    if (i < columns) store_first(block[i], target + i * target_stride, written);
+  }
 }
 
 HWY_INLINE float sum_of_lanes(Vec value) { return hn::GetLane(hn::SumOfLanes(kFloats, value)); }

@@ -67,8 +67,8 @@ class MatMulNBits final : public Operator {
           by_depth(context.parallel(), input, context.input(input),
                    [&](ElementType type, const Shape& shape) { return context.temporary(type, shape); });
     }
-    const kernels::BlockQuantizedMatrix weights({columns_, block_size_, static_cast<int>(bits_),
-                                                 parts[kCodes].data<uint32_t>(), parts[kScales].data<float>(),
+    const kernels::BlockQuantizedMatrix weights({columns_, block_size_, blocks(), static_cast<int>(bits_),
+                                                 parts[kCodes].data<float>(), parts[kScales].data<float>(),
                                                  parts[kZeroPoints].data<float>()});
     const Tensor a = widened(context, context.input(kA));
     const Tensor bias = context.has_input(kBias) ? widened(context, context.input(kBias)) : Tensor();
@@ -101,7 +101,7 @@ class MatMulNBits final : public Operator {
   /// An input, which has a row for each column, in the layout of BlockQuantizedMatrix.
   Tensor by_depth(const Parallel& parallel, int input, const Tensor& raw,
                   FunctionRef<Tensor(ElementType, const Shape&)> allocate) const {
-    Tensor rows = input == kCodes ? raw.view({columns_, raw.size() / columns_ / 4}, kUint32)
+    Tensor rows = input == kCodes ? raw.view({columns_, raw.size() / columns_ / 4}, kFloat32)
                                   : allocate(kFloat32, {columns_, blocks()});
     if (input == kZeroPoints && raw.type() == kUint8) {
       for (int64_t i = 0; i < rows.size(); ++i) {
@@ -113,8 +113,9 @@ class MatMulNBits final : public Operator {
     } else if (input != kCodes) {
       convert_into(parallel, raw, rows);
     }
-    Tensor result = allocate(rows.type(), {rows.dim(1), columns_});
-    transpose_into(parallel, rows, {1, 0}, result);
+    Tensor result = allocate(kFloat32, {kernels::packed_size(rows.dim(1), columns_)});
+    kernels::pack_matrix(parallel, {rows.data<float>(), 1, rows.dim(1)}, rows.dim(1), columns_,
+                         result.data<float>());
     return result;
   }
 

@@ -47,10 +47,14 @@ void store_saturated(RunBuffer& values, int64_t count, ElementType type, std::by
   }
 }
 
+/// For each element. It is set high, since fetching a tensor from the core that made it takes longer than
+/// this.
+constexpr double kQuantizeNanoseconds = 0.4;
+
 /// From float32 to int8 or uint8.
 void quantize_all(const Parallel& parallel, const Tensor& x, float scale, float zero_point, Tensor& y) {
   const float low = y.type() == kInt8 ? -128 : 0;
-  parallel.for_ranges(x.size(), 0.15, [&](int64_t begin, int64_t end, int) {
+  parallel.for_ranges(x.size(), kQuantizeNanoseconds, [&](int64_t begin, int64_t end, int) {
     kernels::quantize_bytes(x.data<float>() + begin, end - begin, scale, zero_point, low, low + 255,
                             y.data<uint8_t>() + begin);
   });
@@ -180,8 +184,16 @@ class DynamicQuantizeLinear final : public Operator {
   }
 
   void run(RunContext& context) const override {
-    const std::span<const float> x = context.input(0).elements<float>();
-    const auto [low, high] = kernels::range_with_zero(x.data(), std::ssize(x));
+    const Tensor& x = context.input(0);
+    const std::span<float> ends = context.scratch<float>(int64_t{2} * context.parallel().lanes());
+    std::ranges::fill(ends, 0);
+    context.parallel().for_ranges(
+        x.size(), kQuantizeNanoseconds, [&](int64_t begin, int64_t end, int64_t lane) {
+          const kernels::ValueRange part = kernels::range_with_zero(x.data<float>() + begin, end - begin);
+          ends[2 * lane] = std::min(ends[2 * lane], part.low);
+          ends[2 * lane + 1] = std::max(ends[2 * lane + 1], part.high);
+        });
+    const auto [low, high] = std::ranges::minmax(ends);
     const float scale = high == low ? 1 : (high - low) / 255;
     const float zero_point = rounded(std::min(255.0F, std::max(0.0F, -low / scale)));
     *context.output(1).data<float>() = scale;
