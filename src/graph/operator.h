@@ -53,6 +53,13 @@ class Operator {
   /// The rule may not have got as far as a constant, so this must check what it relies on.
   virtual void pack(PackContext& /*context*/) {}
 
+  /// Roughly the heap that it keeps once it is loaded from these attributes.
+  virtual size_t kept_bytes(const Attributes& attributes) const {
+    size_t bytes = 0;
+    for (const auto& attribute : attributes) bytes += heap_bytes(attribute.second);
+    return bytes;
+  }
+
   /// Adds the nodes that compute the gradients of the inputs. An operator that has none does nothing.
   virtual void gradient(Backward& /*backward*/) const {}
 

@@ -59,9 +59,8 @@ class ProgramCompiler {
   }
 
   void add_step(Node& node) {
-    size_t bytes = node.name.size() + (node.inputs.size() + node.outputs.size()) * sizeof(Place);
-    for (const auto& attribute : node.attributes) bytes += heap_bytes(attribute.second);
-    program_.charge_.grow(bytes);
+    program_.charge_.grow(node.name.size() + (node.inputs.size() + node.outputs.size()) * sizeof(Place) +
+                          node.op->kept_bytes(node.attributes));
     for (Subgraph* subgraph : subgraphs_of(node))
       subgraph->finish(
           std::make_unique<Program>(subgraph->graph(), /*returns_to_host=*/node.op_type() != "If"));

@@ -61,7 +61,7 @@ Test test_named(const std::string& mode) {
   constexpr std::array<std::string_view, 6> kNames = {"BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE",
                                                       "BRANCH_GT",  "BRANCH_EQ", "BRANCH_NEQ"};
   const auto* const found = std::ranges::find(kNames, mode);
-  require(found != kNames.end(), "there is no node mode {}", quote(mode));
+  if (found == kNames.end()) fail(ErrorCode::kInvalidArgument, "there is no node mode {}", quote(mode));
   return static_cast<Test>(found - kNames.begin());
 }
 
@@ -215,6 +215,10 @@ void Forest::descend(Link root, const double* rows, int64_t stride, int64_t coun
     is_done = all < 0;
   }
   for (int64_t row = 0; row < count; ++row) leaves[row] = ~leaves[row];
+}
+
+size_t Forest::heap_bytes() const {
+  return capacity_bytes(roots, branches, vote_starts, votes, set_starts, members);
 }
 
 int64_t Forest::feature_count() const {

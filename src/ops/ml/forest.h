@@ -40,6 +40,8 @@ struct Forest {
     return {votes.data() + vote_starts[leaf], votes.data() + vote_starts[leaf + 1]};
   }
 
+  size_t heap_bytes() const;
+
   /// The least number that a row must have.
   int64_t feature_count() const;
 
@@ -50,6 +52,11 @@ struct Forest {
   std::vector<int32_t> set_starts;
   std::vector<double> members;  ///< Each set is sorted.
 };
+
+template <typename... T>
+size_t capacity_bytes(const std::vector<T>&... lists) {
+  return ((lists.capacity() * sizeof(T)) + ...);
+}
 
 /// Each branch, after all that link to it. Those on or below a cycle are missing.
 std::vector<Forest::Link> parents_first(const std::vector<Forest::Branch>& branches);

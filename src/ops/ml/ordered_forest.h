@@ -20,6 +20,8 @@ class OrderedForest {
 
   int64_t keys_per_row() const { return std::ssize(slots_); }
 
+  size_t heap_bytes() const { return capacity_bytes(slots_, nodes_, leaf_of_node_, trees_); }
+
   /// Makes the keys of `count` rows, which need room for a whole number of groups of kLanes.
   void make_keys(const double* rows, int64_t stride, int64_t count, int64_t* keys) const;
 

@@ -50,6 +50,14 @@ class TreeEnsemble final : public Scorer {
     note_lone_votes();
   }
 
+  size_t kept_bytes(const Attributes& attributes) const override {
+    size_t bytes = forest_.heap_bytes() + (ordered_ ? ordered_->heap_bytes() : 0);
+    for (const auto& [name, attribute] : attributes) {
+      if (name.starts_with("classlabels_") || name.starts_with("base_values")) bytes += heap_bytes(attribute);
+    }
+    return bytes;
+  }
+
  private:
   template <typename Enum>
   static Enum read_numbered(NodeSpec& spec, std::string_view name, Enum fallback, Enum last) {
