@@ -34,8 +34,14 @@ template <typename Select>
 Value copy_part(const Value& whole, Scope& target, const Select& select) {
   return within(link_of(target), [&](core::Scope& scope) {
     const auto pinned = pin_for(scope, whole, "the value");
-    return wrap_value(*ValueResource::adopt(scope, select(pinned->value())), link_of(target));
+    return wrap_value(*ValueResource::adopt(scope, select(pinned->value(), scope.account())),
+                      link_of(target));
   });
+}
+
+const core::Value& as_map(const core::Value& value) {
+  require(value.kind() == ValueKind::kMap, "expected a map, got {}", core::noun_for(value.kind()));
+  return value;
 }
 
 bool has_same_type(const core::Value& a, const core::Value& b) {
@@ -102,7 +108,7 @@ std::size_t Value::size() const {
   const core::Value& value = pinned->value();
   switch (value.kind()) {
     case ValueKind::kTensor: return value.tensor().size();
-    case ValueKind::kSequence: return value.items().size();
+    case ValueKind::kSequence: return value.item_count();
     case ValueKind::kMap: return value.map_keys().size();
     case ValueKind::kNone: break;
   }
@@ -118,18 +124,19 @@ Tensor Value::as_tensor() const {
 }
 
 Value Value::copy_item(Scope& scope, std::size_t index) const {
-  return copy_part(*this, scope, [&](const core::Value& sequence) {
-    require(index < sequence.items().size(), "index {} is out of range for a {}", index, sequence);
-    return sequence.items()[index];
+  return copy_part(*this, scope, [&](const core::Value& sequence, const core::AccountRef& account) {
+    return sequence.item(account, index);
   });
 }
 
 Tensor Value::copy_keys(Scope& scope) const {
-  return copy_part(*this, scope, [](const core::Value& map) { return map.map_keys(); }).as_tensor();
+  return copy_part(*this, scope, [](const core::Value& map, const auto&) { return as_map(map).map_keys(); })
+      .as_tensor();
 }
 
 Tensor Value::copy_values(Scope& scope) const {
-  return copy_part(*this, scope, [](const core::Value& map) { return map.map_values(); }).as_tensor();
+  return copy_part(*this, scope, [](const core::Value& map, const auto&) { return as_map(map).map_values(); })
+      .as_tensor();
 }
 
 void Value::move_to(Scope& target) const { link_of(*this)->move_to(link_of(target)); }

@@ -29,8 +29,8 @@ void save(const core::Tensor& tensor, const fs::path& path) {
 }
 
 /// A tensor becomes <stem>.npy. A sequence or a map becomes the folder <stem>, with its parts in it.
-void save(const core::Value& value, const std::string& name, const fs::path& stem,
-          std::vector<Array>& saved) {
+void save(const core::AccountRef& account, const core::Value& value, const std::string& name,
+          const fs::path& stem, std::vector<Array>& saved) {
   if (value.is_tensor()) {
     const core::Tensor& tensor = value.tensor();
     const std::string file = stem.native() + ".npy";
@@ -38,13 +38,13 @@ void save(const core::Value& value, const std::string& name, const fs::path& ste
     saved.push_back({name, tensor.type(), {tensor.shape().begin(), tensor.shape().end()}, file});
   } else if (value.kind() == ValueKind::kSequence) {
     create_folder(stem);
-    for (std::size_t i = 0; i < value.items().size(); ++i) {
-      save(value.items()[i], text("{}[{}]", name, i), stem / text("{}", i), saved);
+    for (std::size_t i = 0; i < value.item_count(); ++i) {
+      save(account, value.item(account, i), text("{}[{}]", name, i), stem / text("{}", i), saved);
     }
   } else if (value.kind() == ValueKind::kMap) {
     create_folder(stem);
-    save(value.map_keys(), name + ".keys", stem / "keys", saved);
-    save(value.map_values(), name + ".values", stem / "values", saved);
+    save(account, value.map_keys(), name + ".keys", stem / "keys", saved);
+    save(account, value.map_values(), name + ".values", stem / "values", saved);
   }
 }
 
@@ -67,7 +67,8 @@ RunReport run(const Options& options) {
     const std::string name(session.output_names()[i]);
     try {
       const core::Value& output = outputs[i]->value();
-      save(output.is_on_device() ? core::Value(output).owned_by(session.account()) : output, name,
+      save(session.account(),
+           output.is_on_device() ? core::Value(output).owned_by(session.account()) : output, name,
            folder / stems.at(name), report.outputs);
     } catch (const Error& error) {
       core::rethrow_within(error, text("output {}", quote(name)));

@@ -28,7 +28,7 @@ namespace {
 bool fits(const Port& port, ValueKind kind, const Value& value) {
   if (value.kind() != kind) return false;
   if (port.type != kUndefined && value.type() != port.type) return false;
-  if (kind == ValueKind::kMap) return value.map_keys().type() == port.key_type;
+  if (kind == ValueKind::kMap || value.is_table()) return value.map_keys().type() == port.key_type;
   if (kind == ValueKind::kSequence) {
     // Declared shapes of items are often wrong, and nothing relies on them.
     const Port item{.type = port.type, .key_type = port.key_type};

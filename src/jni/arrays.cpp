@@ -12,10 +12,8 @@ Form form_of(const core::Value& value) {
   switch (value.kind()) {
     case ValueKind::kTensor: return Form::kTensor;
     case ValueKind::kMap: return Form::kMap;
-    case ValueKind::kSequence: {
-      const bool has_maps = !value.items().empty() && value.items().front().kind() == ValueKind::kMap;
-      return has_maps ? Form::kSequenceOfMaps : Form::kSequence;
-    }
+    case ValueKind::kSequence:
+      return value.key_type() != ElementType::kUndefined ? Form::kSequenceOfMaps : Form::kSequence;
     case ValueKind::kNone: break;
   }
   return Form::kNone;

@@ -38,7 +38,8 @@ jlongArray split_sequence(JNIEnv* env, jlong scope, jlong handle) {
   const auto owner = pin<Scope>(from_java(scope));
   const auto sequence = pin<ValueResource>(from_java(handle));
   Results results;
-  for (const Value& item : sequence->value().items()) results.add(ValueResource::adopt(*owner, item));
+  for (size_t index = 0; index < sequence->value().item_count(); ++index)
+    results.add(ValueResource::adopt(*owner, sequence->value().item(owner->account(), index)));
   return results.deliver(env);
 }
 
@@ -60,11 +61,13 @@ jlongArray flatten_maps(JNIEnv* env, jlong scope, jlong handle) {
   const auto owner = pin<Scope>(from_java(scope));
   const auto resource = pin<ValueResource>(from_java(handle));
   const Value& value = resource->value();
-  const auto maps = value.kind() == ValueKind::kMap ? std::span(&value, 1) : value.items();
+  const bool is_map = value.kind() == ValueKind::kMap;
+  const auto maps = is_map || value.is_table() ? std::span(&value, 1) : value.items();
   core::require(!maps.empty(), "expected maps, got {}", value);
 
-  Tensor sizes = Tensor::allocate(owner->account(), ElementType::kInt64, {std::ssize(maps)});
-  std::ranges::transform(maps, sizes.data<int64_t>(), [](const Value& map) { return map.map_keys().size(); });
+  const auto count = static_cast<int64_t>(is_map ? 1 : value.item_count());
+  Tensor sizes = Tensor::allocate(owner->account(), ElementType::kInt64, {count});
+  for (int64_t i = 0; i < count; ++i) sizes.data<int64_t>()[i] = maps[i % maps.size()].map_keys().size();
   Results results;
   results.add(ValueResource::adopt(*owner, std::move(sizes)));
   results.add(ValueResource::adopt(*owner, join(*owner, maps, &Value::map_keys)));

@@ -22,7 +22,7 @@ Tensor in_key_order(const AccountRef& account, const Tensor& keys, const Tensor&
   return Tensor::copy_of(account, part.type(), part.shape(), sorted.data());
 }
 
-size_t part_count(const Value& value) { return value.kind() == ValueKind::kMap ? 2 : value.items().size(); }
+size_t part_count(const Value& value) { return value.kind() == ValueKind::kMap ? 2 : value.item_count(); }
 
 Value container_of(const Content& content) {
   require(content.kind() == ValueKind::kSequence || content.kind() == ValueKind::kMap,
@@ -38,7 +38,7 @@ Value part_of(const Content& content, int index) {
     return in_key_order(content.account(), whole.map_keys(),
                         index == 0 ? whole.map_keys() : whole.map_values());
   // The client may write to a tensor, so it gets a copy.
-  Value item = whole.items()[index];
+  Value item = whole.item(content.account(), index);
   return item.is_tensor() ? std::move(item).owned_by(content.account()) : item;
 }
 

@@ -29,7 +29,7 @@ std::map<std::string_view, int> indices_of(const std::vector<Port>& ports) {
 int index_of(const std::map<std::string_view, int>& indices, const char* client_name, const char* noun) {
   const std::string name = from_client(client_name);
   const auto found = indices.find(name);
-  require(found != indices.end(), "Invalid {} name: {}", noun, quote(name));
+  if (found == indices.end()) fail(ErrorCode::kInvalidArgument, "Invalid {} name: {}", noun, quote(name));
   return found->second;
 }
 

@@ -43,11 +43,7 @@ Content::~Content() {
 Port Content::describe() const {
   if (kind_ == ValueKind::kTensor) return port_for("", tensor_);
   const std::scoped_lock lock(mutex_);
-  const bool has_items = kind_ == ValueKind::kSequence && !container_.items().empty();
-  const Value& inner = has_items ? container_.items().front() : container_;
-  return {.kind = kind_,
-          .type = container_.type(),
-          .key_type = inner.kind() == ValueKind::kMap ? inner.map_keys().type() : kUndefined};
+  return {.kind = kind_, .type = container_.type(), .key_type = container_.key_type()};
 }
 
 const Tensor& Content::require_tensor() const {

@@ -40,18 +40,45 @@ Value Value::map(const AccountRef& account, Tensor keys, Tensor values) {
   return value;
 }
 
+Value Value::table(const AccountRef& account, Tensor keys, Tensor rows) {
+  require(keys.rank() == 1 && rows.rank() == 2 && rows.dim(1) == keys.size(),
+          "a table needs a key for each column, got {} and {}", keys, rows);
+  Value value(ValueKind::kSequence, account, rows.type(), 2);
+  value.items_->is_table = true;
+  value.items_->list.emplace_back(std::move(keys));
+  value.items_->list.emplace_back(std::move(rows));
+  return value;
+}
+
+ElementType Value::key_type() const {
+  if (kind_ == ValueKind::kMap) return map_keys().type();
+  if (kind_ != ValueKind::kSequence || item_count() == 0) return kUndefined;
+  return is_table() ? map_keys().type() : items().front().key_type();
+}
+
+size_t Value::item_count() const { return is_table() ? map_values().dim(0) : items().size(); }
+
+Value Value::item(const AccountRef& account, size_t index) const {
+  require(index < item_count(), "index {} is out of range for a {}", index, *this);
+  if (!is_table()) return items()[index];
+  const Tensor& keys = map_keys();
+  const std::byte* const row = map_values().bytes() + index * keys.size() * map_values().element_size();
+  return map(account, keys, Tensor::copy_of(account, type(), keys.shape(), row));
+}
+
 std::span<const Value> Value::items() const {
   require_kind(ValueKind::kSequence);
+  require(!is_table(), "expected a sequence of tensors, got one of maps");
   return std::span(items_->list).first(item_count_);
 }
 
 const Tensor& Value::map_keys() const {
-  require_kind(ValueKind::kMap);
+  if (!is_table()) require_kind(ValueKind::kMap);
   return items_->list[0].tensor_;
 }
 
 const Tensor& Value::map_values() const {
-  require_kind(ValueKind::kMap);
+  if (!is_table()) require_kind(ValueKind::kMap);
   return items_->list[1].tensor_;
 }
 
@@ -73,6 +100,7 @@ Value Value::owned_by(const AccountRef& account) && {
     return copy_to_host(account, tensor_);
   }
   Value owned(kind_, account, type(), item_count_);
+  owned.items_->is_table = items_->is_table;
   for (const Value& item : std::span(items_->list).first(item_count_)) {
     owned.items_->list.push_back(Value(item).owned_by(account));
   }
@@ -93,7 +121,7 @@ void Value::fail_kind(ValueKind wanted) const {
 std::string to_string(const Value& value) {
   switch (value.kind()) {
     case ValueKind::kTensor: return to_string(value.tensor());
-    case ValueKind::kSequence: return text("sequence of {} {}", value.items().size(), value.type());
+    case ValueKind::kSequence: return text("sequence of {} {}", value.item_count(), value.type());
     case ValueKind::kMap: return text("map from {} to {}", value.map_keys().type(), value.type());
     case ValueKind::kNone: break;
   }

@@ -38,6 +38,9 @@ class Value {
   /// Keys and values are vectors of one length.
   static Value map(const AccountRef& account, Tensor keys, Tensor values);
 
+  /// A sequence of maps with the same keys, one for each row of a matrix. It holds only the two tensors.
+  static Value table(const AccountRef& account, Tensor keys, Tensor rows);
+
   /// Makes it nothing, at less cost than assigning that.
   void reset() {
     kind_ = ValueKind::kNone;
@@ -47,6 +50,11 @@ class Value {
 
   ValueKind kind() const { return kind_; }
   bool is_tensor() const { return kind_ == ValueKind::kTensor; }
+
+  bool is_table() const { return kind_ == ValueKind::kSequence && items_->is_table; }
+
+  /// Of a map, or of a sequence's first item if that is one. Otherwise kUndefined.
+  ElementType key_type() const;
 
   /// Of the tensor, a sequence's innermost tensors, or a map's values.
   ElementType type() const { return tensor_.type(); }
@@ -60,7 +68,12 @@ class Value {
     require_kind(ValueKind::kTensor);
     return tensor_;
   }
+  size_t item_count() const;
+  /// A table's row is copied into `account`.
+  Value item(const AccountRef& account, size_t index) const;
+  /// Not for a table.
   std::span<const Value> items() const;
+  // Of a map or a table.
   const Tensor& map_keys() const;
   const Tensor& map_values() const;
 
@@ -83,6 +96,7 @@ class Value {
     Charge charge;
     std::vector<Value> list;
     bool is_growable = false;
+    bool is_table = false;
   };
 
   Value(ValueKind kind, const AccountRef& account, ElementType type, size_t count);

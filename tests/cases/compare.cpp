@@ -130,9 +130,10 @@ Difference compare(const Value& got, const Value& want, CompareElements compare_
     return within("values by sorted key", compare_elements(in_key_order(got_keys, got.map_values()),
                                                            in_key_order(want_keys, want.map_values())));
   }
-  if (got.items().size() != want.items().size()) return mismatch();
-  for (size_t i = 0; i < want.items().size(); ++i) {
-    const Difference item = compare(got.items()[i], want.items()[i], compare_elements);
+  if (got.item_count() != want.item_count()) return mismatch();
+  const auto account = std::make_shared<core::Account>(nullptr, core::Account::Options());
+  for (size_t i = 0; i < want.item_count(); ++i) {
+    const Difference item = compare(got.item(account, i), want.item(account, i), compare_elements);
     if (item) return within(text("item {}", i), item);
   }
   return std::nullopt;

@@ -45,8 +45,7 @@ TEST_F(DevicePlacement, ANodeThatTheDeviceLacksRunsOnTheCpu) {
   const Pin<Model> model = load(gpu(), "zip_map.onnx");
   EXPECT_EQ(model->new_profile().at(0).place, StepProfile::Place::kCpu);
   const Results maps = run(*model, gpu(), {{"x", make_tensor<float>(gpu(), {1, 2}, {3, 4})->handle()}});
-  EXPECT_THAT(maps[0]->value().items()[0].map_values().elements<float>(),
-              testing::UnorderedElementsAre(3, 4));
+  EXPECT_THAT(maps[0]->value().map_values().elements<float>(), testing::UnorderedElementsAre(3, 4));
 }
 
 TEST_F(DevicePlacement, WeightsLeaveTheHost) {

@@ -1,5 +1,7 @@
 #include "tensor/value.h"
 
+#include <numeric>
+
 #include "support/environment_test.h"
 #include "support/errors.h"
 
@@ -42,6 +44,25 @@ TEST_F(Values, AppendingSeldomCopiesTheList) {
     sequence = std::move(longer);
   }
   EXPECT_LT(copies, 20);
+}
+
+TEST_F(Values, ATableIsASequenceOfMapsAtTheCostOfItsNumbers) {
+  constexpr int64_t kRows = 10'000;
+  std::vector<float> scores(2 * kRows);
+  std::iota(scores.begin(), scores.end(), 0.0F);
+  const size_t before = account()->live_bytes();
+  const Value table =
+      Value::table(account(), Tensor::copy_of<int64_t>(account(), {2}, std::vector<int64_t>{7, 9}),
+                   Tensor::copy_of<float>(account(), {kRows, 2}, scores))
+          .owned_by(account());
+  EXPECT_LT(account()->live_bytes() - before, 10 * kRows);
+  EXPECT_EQ(to_string(table), "sequence of 10000 float32");
+  EXPECT_EQ(table.key_type(), kInt64);
+  const Value last = table.item(account(), kRows - 1);
+  EXPECT_THAT(last.map_keys().elements<int64_t>(), testing::ElementsAre(7, 9));
+  EXPECT_THAT(last.map_values().elements<float>(), testing::ElementsAre(19'998, 19'999));
+  EXPECT_THAT([&] { table.item(account(), kRows); }, fails_with(ErrorCode::kInvalidArgument, "out of range"));
+  EXPECT_THAT([&] { table.items(); }, fails_with(ErrorCode::kInvalidArgument, "of maps"));
 }
 
 TEST_F(Values, AShapeThatNoMemoryCouldHoldIsRefused) {

@@ -42,12 +42,7 @@ class ZipMap final : public Operator {
     const Tensor scores = context.input(0).view({context.input(0).size() / count, count});
     Tensor keys = context.temporary(labels_.type(), {count});
     std::copy_n(labels_.at(0), keys.byte_size(), keys.bytes());
-    const AccountRef& account = context.workspace().account();
-    context.set_output(0, Value::sequence(account, kFloat32, scores.dim(0), [&](size_t row) {
-                         return Value::map(
-                             account, keys,
-                             sliced(context, scores, 0, static_cast<int64_t>(row), 1).view({count}));
-                       }));
+    context.set_output(0, Value::table(context.workspace().account(), std::move(keys), scores));
   }
 
  private:

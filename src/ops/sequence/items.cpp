@@ -47,7 +47,7 @@ class SequenceLength final : public Operator {
  public:
   void infer(ShapeContext& context) const override { context.set_info(0, {.type = kInt64, .shape = Dims()}); }
   void run(RunContext& context) const override {
-    *context.output(0).data<int64_t>() = std::ssize(context.value(0).items());
+    *context.output(0).data<int64_t>() = static_cast<int64_t>(context.value(0).item_count());
   }
 };
 

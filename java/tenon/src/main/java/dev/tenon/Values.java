@@ -120,13 +120,14 @@ final class Values {
     try (Tensor sizes = requireTensor(parts.get(0));
         Tensor keyTensor = requireTensor(parts.get(1));
         Tensor valueTensor = requireTensor(parts.get(2))) {
-      var keys = Boxed.fromTensor(keyTensor).iterator();
-      var values = Boxed.fromTensor(valueTensor).iterator();
+      List<?> keys = Boxed.fromTensor(keyTensor);
+      List<?> values = Boxed.fromTensor(valueTensor);
+      int next = 0;
       List<Map<Object, Object>> maps = new ArrayList<>();
       for (long size : sizes.toLongArray()) {
         Map<Object, Object> map = new LinkedHashMap<>();
-        for (long i = 0; i < size; i++) {
-          map.put(keys.next(), values.next());
+        for (long i = 0; i < size; i++, next++) {
+          map.put(keys.get(next % keys.size()), values.get(next));
         }
         maps.add(Collections.unmodifiableMap(map));
       }

@@ -105,7 +105,10 @@ public final class Native {
   /** Returns copies of the items. */
   public static native long[] splitSequence(long scope, long sequence);
 
-  /** Returns three vectors for a map or a sequence of maps: their sizes, keys and values. */
+  /**
+   * Returns three vectors for a map or a sequence of maps: their sizes, keys and values. Keys that
+   * all the maps share may come just once.
+   */
   public static native long[] flattenMaps(long scope, long maps);
 
   /**
