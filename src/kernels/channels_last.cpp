@@ -26,9 +26,10 @@ struct Patch {
 /// A depthwise convolution's steps.
 struct Filtering {
   HWY_INLINE Vec start() const { return splat(0); }
-  HWY_INLINE Vec step(Vec sum, Vec x, int64_t tap, int64_t channel) const {
-    return hn::MulAdd(x, load(weights + tap * tap_floats + channel), sum);
+  HWY_INLINE Vec weight(int64_t tap, int64_t channel) const {
+    return load(weights + tap * tap_floats + channel);
   }
+  HWY_INLINE Vec step(Vec sum, Vec x, Vec factor) const { return hn::MulAdd(x, factor, sum); }
   HWY_INLINE Vec finish(Vec sum, int64_t channel, int64_t lanes) const {
     if (last.bias != nullptr) sum = sum + load_first(last.bias + channel, lanes);
     return last.clamps ? at_most(at_least(sum, last.low), last.high) : sum;
@@ -41,7 +42,8 @@ struct Filtering {
 
 struct Pooling {
   HWY_INLINE Vec start() const { return splat(-INFINITY); }
-  HWY_INLINE Vec step(Vec top, Vec x, int64_t /*tap*/, int64_t /*channel*/) const {
+  HWY_INLINE Vec weight(int64_t /*tap*/, int64_t /*channel*/) const { return splat(0); }
+  HWY_INLINE Vec step(Vec top, Vec x, Vec /*weight*/) const {
     return hn::IfThenElse(hn::Or(x > top, hn::IsNaN(x)), x, top);
   }
   HWY_INLINE Vec finish(Vec top, int64_t /*channel*/, int64_t /*lanes*/) const { return top; }
@@ -62,8 +64,8 @@ HWY_INLINE void fold_channels(const ImageWindows& w, const Patch& patch, int64_t
       const int64_t tap = patch.first_tap + row * w.across.kernel + column;
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v)
-        states[v] = fold.step(states[v], load_first(x + v * kLanes, v + 1 < Vectors ? kLanes : count), tap,
-                              channel + v * kLanes);
+        states[v] = fold.step(states[v], load_first(x + v * kLanes, v + 1 < Vectors ? kLanes : count),
+                              fold.weight(tap, channel + v * kLanes));
     }
   }
 #pragma GCC unroll 4
@@ -82,71 +84,82 @@ HWY_INLINE void fold_patch(const ImageWindows& w, const Patch& patch, const Fold
     fold_channels<1>(w, patch, channel, std::min(kLanes, w.channels - channel), fold, y);
 }
 
-/// Outputs that are computed together, so that they share the loads of weights and of their common pixels.
-constexpr int kNeighbours = 4;
-
-/// kNeighbours outputs with whole rows in their patches, of which this is the first. With a `Stride` the
-/// kernel is 3 wide and not dilated.
-template <int Stride, typename Fold>
-HWY_INLINE void fold_neighbours(const ImageWindows& w, const Patch& patch, const Fold& fold, float* y) {
-  const int64_t stride = Stride != 0 ? Stride : w.across.stride;
-  const int64_t dilation = Stride != 0 ? 1 : w.across.dilation;
-  const int64_t columns = Stride != 0 ? 3 : w.across.kernel;
-  const int64_t row_step = w.down.dilation * w.across.input * w.channels;
-  for_vectors(w.channels, [&](int64_t channel, int64_t lanes) HWY_ATTR {
-    Vec states[kNeighbours];
-#pragma GCC unroll 4
-    for (int i = 0; i < kNeighbours; ++i) states[i] = fold.start();
-    for (int64_t row = 0; row < patch.rows; ++row) {
-      const float* const x = patch.first + row * row_step + channel;
-#pragma GCC unroll 3
-      for (int64_t column = 0; column < columns; ++column) {
-#pragma GCC unroll 4
-        for (int i = 0; i < kNeighbours; ++i)
-          states[i] =
-              fold.step(states[i], load_first(x + (i * stride + column * dilation) * w.channels, lanes),
-                        patch.first_tap + row * columns + column, channel);
-      }
-    }
-#pragma GCC unroll 4
-    for (int i = 0; i < kNeighbours; ++i)
-      store_first(fold.finish(states[i], channel, lanes), y + i * w.channels + channel, lanes);
-  });
-}
-
-/// One row of outputs of the batch.
+/// One row of outputs of the batch, a pixel at a time.
 template <typename Fold>
-HWY_INLINE void fold_row(const ImageWindows& windows, int64_t index, const Fold fold) {
-  // A copy can't be changed by a store of a vector, so its members stay in registers.
-  const ImageWindows w = windows;
+HWY_INLINE void fold_pixels(const ImageWindows& w, int64_t index, const Fold& fold) {
   const int64_t image = index / w.down.output;
   const int64_t row = index % w.down.output;
   const Interval rows = w.down.taps_inside(row);
-  const Interval inner{w.across.outputs_inside(0).begin, w.across.outputs_inside(w.across.kernel - 1).end};
-  const bool has_neighbours = rows.size() > 0 && inner.end - inner.begin >= kNeighbours;
-  const int64_t usual_stride = w.across.kernel == 3 && w.across.dilation == 1 ? w.across.stride : 0;
-  for (int64_t column = 0; column < w.across.output;) {
-    const bool is_inner = has_neighbours && column >= inner.begin && column < inner.end;
-    // The last group steps back over outputs that are done.
-    if (is_inner) column = std::min(column, inner.end - kNeighbours);
+  float* y = w.y + index * w.across.output * w.channels;
+  for (int64_t column = 0; column < w.across.output; ++column, y += w.channels) {
     const Interval columns = w.across.taps_inside(column);
     const bool is_empty = rows.size() == 0 || columns.size() == 0;
     const Patch patch{
         is_empty ? nullptr
                  : w.pixel(image, w.down.position(row, rows.begin), w.across.position(column, columns.begin)),
         rows.begin * w.across.kernel + columns.begin, rows.size(), columns.size()};
-    float* const y = w.y + (index * w.across.output + column) * w.channels;
-    if (!is_inner) {
-      fold_patch(w, patch, fold, y);
-    } else if (usual_stride == 1) {
-      fold_neighbours<1>(w, patch, fold, y);
-    } else if (usual_stride == 2) {
-      fold_neighbours<2>(w, patch, fold, y);
-    } else {
-      fold_neighbours<0>(w, patch, fold, y);
-    }
-    column += is_inner ? kNeighbours : 1;
+    fold_patch(w, patch, fold, y);
   }
+}
+
+/// Outputs that are computed together, so that they share the loads of weights and of their common pixels.
+constexpr int kNeighbours = 7;
+
+/// The same for a kernel that is not dilated across, kNeighbours pixels at a time. The padding has the value
+/// that the Fold starts from.
+template <int Kernel, int Stride, typename Fold>
+HWY_NOINLINE void fold_neighbours(const ImageWindows& windows, int64_t index, const Fold fold) {
+  // A copy can't be changed by a store of a vector, so its members stay in registers.
+  const ImageWindows w = windows;
+  constexpr int kSpan = (kNeighbours - 1) * Stride + Kernel;
+  const int64_t row = index % w.down.output;
+  const Interval rows = w.down.taps_inside(row);
+  const int64_t top = index / w.down.output * w.down.input + w.down.position(row, 0);
+  for (int64_t column = 0; column < w.across.output; column += kNeighbours) {
+    const int64_t left = w.across.position(column, 0);
+    const Interval inside = steps_inside(left, 1, kSpan, w.across.input);
+    const uint32_t is_inside = (1U << inside.end) - (1U << inside.begin);
+    const int64_t count = w.across.output - column;
+    float* const y = w.y + (index * w.across.output + column) * w.channels;
+    for_vectors(w.channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) HWY_ATTR {
+      Vec states[kNeighbours];
+#pragma GCC unroll 8
+      for (int i = 0; i < kNeighbours; ++i) states[i] = fold.start();
+      for (int64_t k = rows.begin; k < rows.end; ++k) {
+        int64_t at = ((top + k * w.down.dilation) * w.across.input + left) * w.channels + channel;
+        Vec taps[Kernel];
+#pragma GCC unroll 8
+        for (int tap = 0; tap < Kernel; ++tap) taps[tap] = fold.weight(k * Kernel + tap, channel);
+#pragma GCC unroll 32
+        for (int pixel = 0; pixel < kSpan; ++pixel, at += w.channels) {
+          const Vec x = (is_inside >> pixel & 1U) != 0 ? load_first(w.x + at, lanes) : fold.start();
+#pragma GCC unroll 8
+          for (int i = 0; i < kNeighbours; ++i) {
+            const int tap = pixel - i * Stride;
+            if (tap >= 0 && tap < Kernel) states[i] = fold.step(states[i], x, taps[tap]);
+          }
+        }
+      }
+#pragma GCC unroll 8
+      for (int i = 0; i < kNeighbours; ++i) {
+        if (i < count)
+          store_first(fold.finish(states[i], channel, lanes), y + i * w.channels + channel, lanes);
+      }
+    });
+  }
+}
+
+template <typename Fold>
+HWY_INLINE void fold_row(const ImageWindows& windows, int64_t index, const Fold& fold) {
+  const auto is = [across = windows.across](int64_t kernel, int64_t stride) {
+    return across.kernel == kernel && across.stride == stride && across.dilation == 1;
+  };
+  if (is(3, 1)) return fold_neighbours<3, 1>(windows, index, fold);
+  if (is(3, 2)) return fold_neighbours<3, 2>(windows, index, fold);
+  if (is(5, 1)) return fold_neighbours<5, 1>(windows, index, fold);
+  if (is(5, 2)) return fold_neighbours<5, 2>(windows, index, fold);
+  if (is(7, 1)) return fold_neighbours<7, 1>(windows, index, fold);
+  fold_pixels(ImageWindows(windows), index, fold);
 }
 
 void filter_row(const ImageWindows& windows, int64_t index, const float* weights, TileEpilogue last) {
@@ -155,15 +168,37 @@ void filter_row(const ImageWindows& windows, int64_t index, const float* weights
 
 void pool_row(const ImageWindows& windows, int64_t index) { fold_row(windows, index, Pooling()); }
 
+HWY_INLINE void copy_runs(const float* source, int64_t source_step, int64_t count, int64_t length,
+                          float* target, int64_t target_step) {
+  // Short runs share one mask.
+  for (int64_t i = 0; length < kLanes && i < count; ++i)
+    store_first(load_first(source + i * source_step, length), target + i * target_step, length);
+  for (int64_t i = 0; length >= kLanes && i < count; ++i)
+    copy_every(1, source + i * source_step, length, target + i * target_step);
+}
+
 void unfold_rows(const ImageWindows& windows, int64_t first, int64_t count, float* target) {
   const ImageWindows w = windows;
   const int64_t run = w.across.kernel * w.channels;
+  const Interval inner{w.across.outputs_inside(0).begin, w.across.outputs_inside(w.across.kernel - 1).end};
   int64_t column = first % w.across.output;
   for (int64_t index = first / w.across.output; count > 0; ++index, column = 0) {
     const int64_t image = index / w.down.output;
     const int64_t row = index % w.down.output;
     const Interval rows = w.down.taps_inside(row);
-    for (; column < w.across.output && count > 0; ++column, --count, target += w.down.kernel * run) {
+    for (int64_t done = 0; column < w.across.output && count > 0;
+         column += done, count -= done, target += done * w.down.kernel * run) {
+      // Away from the padding, one row of the kernel at a time for a whole stretch of pixels.
+      if (w.across.dilation == 1 && rows.size() == w.down.kernel && column >= inner.begin &&
+          column < inner.end) {
+        done = std::min(count, inner.end - column);
+        for (int64_t down = 0; down < w.down.kernel; ++down) {
+          const float* const from = w.pixel(image, w.down.position(row, down), w.across.position(column, 0));
+          copy_runs(from, w.across.stride * w.channels, done, run, target + down * run, w.down.kernel * run);
+        }
+        continue;
+      }
+      done = 1;
       const Interval columns = w.across.taps_inside(column);
       if (rows.size() < w.down.kernel || columns.size() < w.across.kernel)
         std::fill_n(target, w.down.kernel * run, 0.0F);

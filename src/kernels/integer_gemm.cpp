@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "kernels/epilogue.h"
 
@@ -80,7 +81,8 @@ struct IntegerTile {
   const int32_t* a;
   const int32_t* panel;
   const int32_t* b_zero_points;
-  const int32_t* column_biases;
+  const int32_t* column_terms;  ///< The biases, less the first row's zero point times B's sums.
+  bool has_row_terms;           ///< Whether anything else is added.
   const float* scales;
   const TileEpilogue* last_steps;
   int64_t row;
@@ -89,6 +91,10 @@ struct IntegerTile {
   uintptr_t prefetch;
   int64_t prefetch_step;
 };
+
+HWY_INLINE int32_t a_zero_point(const IntegerGemm& product, int64_t row) {
+  return product.a_zero_points[row] + (product.a.is_signed ? 128 : 0);
+}
 
 /// Cache lines asked for in each step of depth.
 constexpr int kIntegerPrefetches = kGroupWords > 32 ? 2 : 1;
@@ -125,23 +131,26 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
   // vector.
   float* const c = product.c != nullptr ? reinterpret_cast<float*>(product.c) : product.scaled.c;
   const IntegerTile t = tile;
+  const int64_t c_stride = product.columns;
   const TileEpilogue steps = *tile.last_steps;
 #pragma GCC unroll 6
   for (int row = 0; row < Rows; ++row) {
     const int64_t index = t.row + row;
-    const int32_t zero_point = product.a_zero_points[index] + (product.a.is_signed ? 128 : 0);
-    const Words centred_sum =
-        hn::Set(kWords, static_cast<int32_t>(a_rows[row * (words + 1) + words] - product.depth * zero_point));
-    const Words row_bias = hn::Set(kWords, product.row_biases[index]);
-    const int64_t start = index * product.columns + t.column;
+    const int64_t start = index * c_stride + t.column;
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
       const int64_t at = v * kLanes;
       const int64_t lanes = kIsWhole ? kLanes : std::min(kLanes, columns - at);
       if (lanes <= 0) continue;
-      const Words exact = sums[row][v] - hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + at) -
-                          centred_sum * hn::LoadU(kWords, t.b_zero_points + at) + row_bias +
-                          hn::LoadU(kWords, t.column_biases + at);
+      Words exact = sums[row][v] + hn::LoadU(kWords, t.column_terms + at);
+      if (t.has_row_terms) {
+        const int32_t zero_point = product.a_zero_points[index] - product.a_zero_points[0];
+        const int64_t centred_sum =
+            a_rows[row * (words + 1) + words] - product.depth * a_zero_point(product, index);
+        exact = exact + hn::Set(kWords, product.row_biases[index]) -
+                hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + at) -
+                hn::Set(kWords, static_cast<int32_t>(centred_sum)) * hn::LoadU(kWords, t.b_zero_points + at);
+      }
       Vec value = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
                                       : hn::BitCast(kFloats, exact);
       if (steps.bias != nullptr) value = value + load_first(steps.bias + t.column + at, lanes);
@@ -161,23 +170,28 @@ constexpr std::array<IntegerTileFunction, sizeof...(Index)> integer_tiles(
   return {&multiply_integer_tile<kHasDotProduct, Index % kRows + 1, (Index < kRows)>...};
 }
 
-void pack_integer_row(const IntegerGemm& product, int64_t row, uint8_t* spare, int32_t* packed) {
+void pack_integer_row(const IntegerGemm& product, int64_t row, bool needs_sum, uint8_t* spare,
+                      int32_t* packed) {
   using Element = std::conditional_t<kInPairs, uint16_t, uint8_t>;
   const int64_t words = core::divide_up(product.depth, kGroup);
   if (words > 0) packed[words - 1] = 0;
-  if (product.a_source) (*product.a_source)(row, spare);
+  // Unsigned bytes are packed as they are.
+  const bool is_in_place = product.a_source && !kInPairs && !product.a.is_signed;
+  auto* const to = reinterpret_cast<uint8_t*>(packed);
+  if (product.a_source) (*product.a_source)(row, is_in_place ? to : spare);
   const uint8_t* const from = product.a_source ? spare : product.a.data + row * product.a.row_stride;
-  auto* __restrict const to = reinterpret_cast<std::byte*>(packed);
   const int64_t depth = product.depth;
   const int64_t step = product.a.column_stride;
   const uint8_t flip = product.a.is_signed ? 0x80 : 0;
-  uint32_t sum = 0;
-  for (int64_t k = 0; k < depth; ++k) {
-    const Element element = from[k * step] ^ flip;
-    std::memcpy(to + k * sizeof(Element), &element, sizeof(Element));
-    sum += element;
+  if (!is_in_place) {
+    uint8_t* __restrict const target = to;
+    for (int64_t k = 0; k < depth; ++k) {
+      const Element element = from[k * step] ^ flip;
+      std::memcpy(target + k * sizeof(Element), &element, sizeof(Element));
+    }
   }
-  packed[words] = static_cast<int32_t>(sum);
+  const int64_t bytes = needs_sum ? words * 4 : 0;
+  packed[words] = static_cast<int32_t>(std::accumulate(to, to + bytes, uint32_t{0}));
 }
 
 void pack_integer_panel(ByteMatrix b, int64_t depth, int64_t columns, int32_t* panel) {
@@ -246,6 +260,9 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
   const std::span<const float> given = product.scaled.scales;
   const float* const scales =
       given.empty() ? nullptr : for_panels(scratch, given.data(), given.size() > 1 ? 1 : 0, product.columns);
+  // Weights are usually symmetric.
+  const bool needs_sums =
+      std::any_of(b_zero_points, b_zero_points + product.columns, [](int32_t zero) { return zero != 0; });
   const std::optional<TileEpilogue> all_steps = in_tiles(product.scaled.epilogue);
   const TileEpilogue last_steps = all_steps.value_or(TileEpilogue());
 
@@ -269,10 +286,17 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
     const int32_t* const own = b + panel * panel_words;
     const int64_t count = core::divide_up<int64_t>(last - first, kRows);
     const int64_t step = core::divide_up<int64_t>(kGroupWords * sizeof(int32_t), count * kIntegerPrefetches);
+    std::array<int32_t, kWidth> column_terms;  // NOLINT(*-member-init): written before it is read
+    for (int64_t at = 0; at < kWidth; at += kLanes) {
+      const Words b_sums = hn::LoadU(kWords, own + panel_words - kWidth + at);
+      hn::StoreU(hn::LoadU(kWords, biases + column + at) - hn::Set(kWords, a_zero_point(product, 0)) * b_sums,
+                 kWords, &column_terms[at]);
+    }
     IntegerTile tile{a,
                      own,
                      b_zero_points + column,
-                     biases + column,
+                     column_terms.data(),
+                     needs_sums || product.a_zero_points.step != 0 || product.row_biases.data != nullptr,
                      scales != nullptr ? scales + column : nullptr,
                      &last_steps,
                      first,
@@ -289,13 +313,14 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
     if (!all_steps)
       finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
   };
+
   // A cache line apart.
   const int64_t spare_bytes = product.a_source ? product.depth + 64 : 0;
   uint8_t* const spare =
       scratch.take<uint8_t>(core::checked_multiply<int64_t>(parallel.lanes(), spare_bytes)).data();
   const auto pack_rows = [&](int64_t begin, int64_t end, int lane, int32_t* a) HWY_ATTR {
     for (int64_t row = begin; row < end; ++row)
-      pack_integer_row(product, row, spare + lane * spare_bytes, a + (row - begin) * row_words);
+      pack_integer_row(product, row, needs_sums, spare + lane * spare_bytes, a + (row - begin) * row_words);
   };
 
   const int64_t blocks = core::divide_up(product.rows, block_rows);
@@ -327,12 +352,15 @@ void quantize_floats(const float* x, int64_t count, float scale, float zero_poin
                      uint8_t* y) {
   const hn::Rebind<uint8_t, decltype(kFloats)> bytes;
   for_vectors(count, [=](int64_t at, int64_t lanes) HWY_ATTR {
-    const Vec whole = hn::Round(load_first(x + at, lanes) / splat(scale)) + splat(zero_point);
-    const Vec held = hn::Min(hn::IfThenElse(whole > splat(low), whole, splat(low)), splat(high));
+    // Clamping first leaves a number so small that one addition rounds it.
+    const Vec ratio = load_first(x + at, lanes) / splat(scale);
+    const Vec lowest = splat(low - zero_point);
+    const Vec held = hn::Min(hn::IfThenElse(ratio > lowest, ratio, lowest), splat(high - zero_point));
+    const hn::RebindToUnsigned<decltype(kFloats)> words;
+    const auto code =
+        hn::BitCast(words, held + splat(kRoundingShift)) + hn::Set(words, static_cast<int32_t>(zero_point));
     std::array<uint8_t, kLanes> partial;  // NOLINT(*-member-init): written before it is read
-    hn::StoreU(
-        hn::TruncateTo(bytes, hn::BitCast(hn::RebindToUnsigned<decltype(kFloats)>(), hn::NearestInt(held))),
-        bytes, lanes == kLanes ? y + at : partial.data());
+    hn::StoreU(hn::TruncateTo(bytes, code), bytes, lanes == kLanes ? y + at : partial.data());
     if (lanes < kLanes) std::copy_n(partial.data(), lanes, y + at);
   });
 }

@@ -65,5 +65,66 @@ TEST_P(ChannelsLast, AnImageHasTheSameBitsInAnyBatchOnAnyThreads) {
 
 INSTANTIATE_TEST_SUITE_P(Methods, ChannelsLast, testing::Values(kProduct, kWinograd, kDepthwise));
 
+/// The kernel's side, its stride and the image's width.
+class SquareWindows : public KernelTest, public testing::WithParamInterface<std::tuple<int, int, int>> {
+ protected:
+  static constexpr int64_t kChannels = 19;
+
+  static WindowAxis axis(int64_t input) {
+    const auto [kernel, stride, width] = GetParam();
+    return {.input = input,
+            .output = (input - 1) / stride + 1,
+            .kernel = kernel,
+            .stride = stride,
+            .pad_begin = kernel / 2,
+            .pad_end = kernel / 2};
+  }
+
+  /// Calls `visit(tap, element)` for each element in an output's window.
+  void for_window(int64_t output, core::FunctionRef<void(int64_t, float)> visit) const {
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const int64_t row = down.position(output / kChannels / across.output, tap / across.kernel);
+      const int64_t column = across.position(output / kChannels % across.output, tap % across.kernel);
+      if (row >= 0 && row < down.input && column >= 0 && column < across.input)
+        visit(tap, x[(row * across.input + column) * kChannels + output % kChannels]);
+    }
+  }
+
+  const WindowAxis down = axis(9);
+  const WindowAxis across = axis(std::get<2>(GetParam()));
+  const int64_t taps = down.kernel * across.kernel;
+  const std::vector<float> x = noise(down.input * across.input * kChannels);
+  std::vector<float> y = std::vector<float>(down.output * across.output * kChannels, NAN);
+};
+
+TEST_P(SquareWindows, AreFilteredChannelByChannel) {
+  const std::vector<float> weights = noise(kChannels * taps);
+  Filters filters{kDepthwise, kChannels, 1, taps};
+  std::vector<float> packed(filters.packed_floats());
+  filters.pack(threads, workspace, filters.as_stored(weights.data()), packed.data());
+  filters.packed = packed.data();
+  convolve_channels_last(threads, scratch, {1, kChannels, down, across, x.data(), y.data()}, filters, {});
+  for (int64_t at = 0; at < std::ssize(y); ++at) {
+    double sum = 0;
+    for_window(at, [&](int64_t tap, float element) {
+      sum += double{element} * weights[at % kChannels * taps + tap];
+    });
+    ASSERT_NEAR(y[at], sum, 1e-5) << at;
+  }
+}
+
+TEST_P(SquareWindows, ArePooled) {
+  max_pool_channels_last(threads, {1, kChannels, down, across, x.data(), y.data()});
+  for (int64_t at = 0; at < std::ssize(y); ++at) {
+    float top = -INFINITY;
+    for_window(at, [&](int64_t, float element) { top = std::max(top, element); });
+    ASSERT_EQ(y[at], top) << at;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Sizes, SquareWindows,
+                         testing::Combine(testing::Values(3, 5, 7), testing::Values(1, 2, 3),
+                                          testing::Values(1, 7, 30)));
+
 }  // namespace
 }  // namespace tenon::kernels

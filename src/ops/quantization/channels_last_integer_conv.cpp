@@ -12,6 +12,20 @@
 namespace tenon::core {
 namespace {
 
+/// An image of few channels has runs so short that a call would cost more than the copy.
+void copy_run(uint8_t* target, const uint8_t* source, int64_t count) {
+  constexpr int64_t kPiece = 8;
+  if (count < kPiece || count > 4 * kPiece) {
+    std::memcpy(target, source, count);
+    return;
+  }
+#pragma GCC unroll 4
+  for (int64_t piece = 0; piece < 4; ++piece) {
+    const int64_t at = std::min(piece * kPiece, count - kPiece);
+    std::memcpy(target + at, source + at, kPiece);
+  }
+}
+
 /// Each output pixel's window as one row of a matrix, tap after tap.
 struct ByteWindows {
   void write(int64_t pixel, uint8_t* row) const {
@@ -24,12 +38,14 @@ struct ByteWindows {
     if (lines.size() < down.kernel || taps.size() < across.kernel)
       std::memset(row, padding, down.kernel * across.kernel * channels);
     const int64_t together = across.dilation == 1 ? taps.size() : 1;
-    for (int64_t k = lines.begin; k < lines.end; ++k) {
-      for (int64_t tap = taps.begin; tap < taps.end; tap += together) {
-        std::memcpy(row + (k * across.kernel + tap) * channels,
-                    image + (down.position(line, k) * across.input + across.position(column, tap)) * channels,
-                    together * channels);
-      }
+    const int64_t count = together * channels;
+    const int64_t source_step = down.dilation * across.input * channels;
+    const int64_t target_step = across.kernel * channels;
+    for (int64_t tap = taps.begin; tap < taps.end; tap += together) {
+      const int64_t first = (down.position(line, 0) * across.input + across.position(column, tap)) * channels;
+      uint8_t* const target = row + tap * channels;
+      for (int64_t k = lines.begin; k < lines.end; ++k)
+        copy_run(target + k * target_step, image + (first + k * source_step), count);
     }
   }
 
