@@ -8,11 +8,11 @@ build release
 step "Export"
 "$TENON_CACHE/exporters/bin/python" -m modelgen --full
 
-step "Real models"
-TENON_ALL_MODELS=1 pytest --quiet --capture=no tests/models
-
 step "Training"
 "$TENON_CACHE/exporters/bin/python" -m pytest --quiet --capture=no tests/peers
 
 step "Java"
 maven verify -Dtenon.excluded.tags= -Dgroups=models
+
+step "Real models"
+TENON_ALL_MODELS=1 pytest --quiet --capture=no tests/models

@@ -142,8 +142,8 @@ TEST_F(AnyDeviceRaces, ManyCallersEachGetTheirOwnResult) {
   });
 }
 
+// Death tests run first, so this forks before there are threads. QEMU could not execute the program afresh.
 TEST(AnyDeviceDeathTest, AProcessMayExitDuringRuns) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto exit_during_runs = [] {
     static std::atomic<int> served{0};
     const Pin<Scope> root = Environment::open({});

@@ -1,5 +1,6 @@
 """What needs no peer: the share of the machine's peak, growth with size, and how true the count is."""
 
+import functools
 import json
 import os
 import re
@@ -23,11 +24,14 @@ MINILM_GFLOP = 2 * 6 * 32 * 128 * (4 * 384 * 384 + 2 * 384 * 1536 + 2 * 128 * 38
 COMPILER_FLAGS = {"avx512": "avx512f", "avx2": "fma"}
 
 
-def bench(model: Path, *options: str, **settings: str) -> dict[str, Any]:
-    """What `tenon bench` reports, and under "resident" its peak resident bytes."""
-    command = ["time", "--format=%M", os.environ["TENON_CLI"], "bench", os.fspath(model), "--json", *options]
+def tenon(*arguments: str | Path, **settings: str) -> dict[str, Any]:
+    """What the command reports, and under "resident" its peak resident bytes."""
+    command = ["time", "--format=%M", os.environ["TENON_CLI"], *map(os.fspath, arguments), "--json"]
     result = subprocess.run(command, check=True, capture_output=True, env=os.environ | settings)
     return dict(json.loads(result.stdout), resident=1024 * int(result.stderr.split()[-1]))
+
+
+bench = functools.partial(tenon, "bench")
 
 
 def share_of_peak(folder: Path) -> None:
@@ -113,7 +117,19 @@ def count_against_resident(folder: Path) -> None:
         )
 
 
+def long_training(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    np.save(folder / "x.npy", random.normal(size=(1024, 20)).astype(np.float32))
+    np.save(folder / "labels.npy", random.integers(0, 3, 1024))
+    model = Path(os.environ["TENON_TEST_MODELS"], "mlp.onnx")
+    options = [f"--input={folder}/x.npy", f"--labels={folder}/labels.npy", f"--export={folder}/trained.onnx"]
+    print_head("AdamW steps of a small MLP", "Each of the last 1,000, µs", "Peak resident, MiB")
+    for steps in (2_000, 100_000):
+        report = tenon("train", model, *options, "--optimizer=adamw", "--batch=32", f"--steps={steps}")
+        print_row(f"{steps:,}", figure(1000 * report["step_ms"]), figure(report["resident"] / MIB))
+
+
 def print_tables() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for table in (count_against_resident, growth, share_of_peak):
+        for table in (count_against_resident, growth, long_training, share_of_peak):
             table(Path(folder))
