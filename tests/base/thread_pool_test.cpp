@@ -33,6 +33,15 @@ TEST(ThreadPool, ManyCallersEachGetEveryTaskOnceOnLanesThatDoNotOverlap) {
   });
 }
 
+TEST(ThreadPool, AWidePoolRunsEveryTaskOnce) {
+  ThreadPool pool(40);
+  for (const int64_t tasks : {31, 33, 41, 1000}) {
+    std::vector<int> calls(tasks);
+    Parallel(pool, {}).for_each(tasks, [&](int64_t task, int) { ++calls[task]; });
+    EXPECT_EQ(calls, std::vector<int>(tasks, 1));
+  }
+}
+
 TEST(ThreadPool, AWorkerHelps) {
   ThreadPool pool(2);
   std::atomic<int> started = 0;

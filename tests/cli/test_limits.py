@@ -7,6 +7,8 @@ import subprocess
 import onnx
 import pytest
 
+from modelbench.alone import forest
+
 HEAD = '<ir_version: 8, opset_import: ["": 17, "local": 1]> test (float[1] x) => (float[1] y)'
 
 
@@ -55,6 +57,13 @@ def test_a_huge_constant_is_not_folded(tenon):
         json.loads(capped(tenon, "inspect", "model.onnx", "--json").stdout)["memory"]["load_peak_bytes"]
         < 1 << 20
     )
+
+
+def test_a_tree_model_is_charged_for_its_compact_form(tenon):
+    nodes = 63_000
+    onnx.save(forest(nodes), "model.onnx")
+    # 20 bytes for each node and 20 more for each leaf. The file's lists take three times that.
+    assert 30 < tenon.json("inspect", "model.onnx")["memory"]["loaded_bytes"] / nodes < 35
 
 
 def test_a_mapping_that_fails_is_an_error(tenon):
