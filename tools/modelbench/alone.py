@@ -26,7 +26,7 @@ COMPILER_FLAGS = {"avx512": "avx512f", "avx2": "fma"}
 
 def tenon(*arguments: str | Path, **settings: str) -> dict[str, Any]:
     """What the command reports, and under "resident" its peak resident bytes."""
-    command = ["time", "--format=%M", os.environ["TENON_CLI"], *map(os.fspath, arguments), "--json"]
+    command = ["time", "--format=%M", os.environ["TENON_CLI"], *map(str, arguments), "--json"]
     result = subprocess.run(command, check=True, capture_output=True, env=os.environ | settings)
     return dict(json.loads(result.stdout), resident=1024 * int(result.stderr.split()[-1]))
 
