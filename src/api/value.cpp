@@ -39,7 +39,7 @@ Value copy_part(const Value& whole, Scope& target, const Select& select) {
   });
 }
 
-const core::Value& as_map(const core::Value& value) {
+core::Value as_map(const core::Value& value) {
   require(value.kind() == ValueKind::kMap, "expected a map, got {}", core::noun_for(value.kind()));
   return value;
 }

@@ -124,7 +124,7 @@ HWY_NOINLINE void fold_neighbours(const ImageWindows& windows, int64_t index, co
     for_vectors(w.channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) HWY_ATTR {
       Vec states[kNeighbours];
 #pragma GCC unroll 8
-      for (int i = 0; i < kNeighbours; ++i) states[i] = fold.start();
+      for (Vec& state : states) state = fold.start();
       for (int64_t k = rows.begin; k < rows.end; ++k) {
         int64_t at = ((top + k * w.down.dilation) * w.across.input + left) * w.channels + channel;
         Vec taps[Kernel];

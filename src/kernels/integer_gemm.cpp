@@ -242,76 +242,100 @@ T* for_panels(core::Scratch& scratch, const T* given, int64_t step, int64_t colu
   return all.data();
 }
 
+/// A product's packed B, with all else that belongs to its columns.
+class IntegerPanels {
+ public:
+  IntegerPanels(const core::Parallel& parallel, core::Scratch& scratch, const IntegerGemm& product)
+      : product_(product),
+        b_(product.packed_b),
+        zero_points_(for_panels(scratch, product.b_zero_points.data, product.b_zero_points.step,
+                                product.columns, product.b.is_signed ? 0 : -128)),
+        biases_(for_panels(scratch, product.column_biases.data, product.column_biases.step, product.columns)),
+        is_symmetric_(std::none_of(zero_points_, zero_points_ + product.columns, std::identity())),
+        last_steps_(in_tiles(product.scaled.epilogue)) {
+    if (b_ == nullptr) {
+      int32_t* const packed = scratch.take<int32_t>(size_of_packed(product.depth, product.columns)).data();
+      pack_integer_panels(parallel, product.b, product.depth, product.columns, packed);
+      b_ = packed;
+    }
+    if (const std::span<const float> given = product.scaled.scales; !given.empty())
+      scales_ = for_panels(scratch, given.data(), given.size() > 1 ? 1 : 0, product.columns);
+#if HWY_TARGET == HWY_AVX3
+    if (__builtin_cpu_supports("avx512vnni"))
+      tiles_ = integer_tiles<true>(std::make_integer_sequence<int, 2 * kRows>());
+#endif
+  }
+
+  /// The usual case, in which the sums of A's rows are not needed.
+  bool is_symmetric() const { return is_symmetric_; }
+
+  /// Computes one panel's columns of the rows from `first` up to `last`, which `a` has packed.
+  void multiply(int64_t first, int64_t last, const int32_t* a, int64_t panel) const {
+    const int64_t words = core::divide_up(product_.depth, kGroup);
+    const int64_t panel_words = size_of_packed(product_.depth, 1);
+    const int64_t column = panel * kWidth;
+    const int64_t columns = std::min(kWidth, product_.columns - column);
+    const int32_t* const own = b_ + panel * panel_words;
+    std::array<int32_t, kWidth> column_terms;  // NOLINT(*-member-init): written before it is read
+    for (int64_t at = 0; at < kWidth; at += kLanes) {
+      const Words sums = hn::LoadU(kWords, own + panel_words - kWidth + at);
+      hn::StoreU(hn::LoadU(kWords, biases_ + column + at) - hn::Set(kWords, a_zero_point(product_, 0)) * sums,
+                 kWords, &column_terms[at]);
+    }
+    const int64_t count = core::divide_up<int64_t>(last - first, kRows);
+    const auto step = core::divide_up<int64_t>(kGroupWords * sizeof(int32_t), count * kIntegerPrefetches);
+    // Too few tiles to ask for every line leave the next panel to the hardware.
+    const bool prefetches = step <= 64;
+    const TileEpilogue last_steps = last_steps_.value_or(TileEpilogue());
+    IntegerTile tile{.a = a,
+                     .panel = own,
+                     .b_zero_points = zero_points_ + column,
+                     .column_terms = column_terms.data(),
+                     .has_row_terms = !is_symmetric_ || product_.a_zero_points.step != 0 ||
+                                      product_.row_biases.data != nullptr,
+                     .scales = scales_ != nullptr ? scales_ + column : nullptr,
+                     .last_steps = &last_steps,
+                     .row = first,
+                     .column = column,
+                     .prefetch = reinterpret_cast<uintptr_t>(prefetches ? own + panel_words : own),
+                     .prefetch_step = prefetches ? step : 0};
+    for (int64_t left = count; left > 0; --left) {
+      const int64_t rows = core::divide_up(last - tile.row, left);
+      tiles_[rows - 1 + (columns == kWidth ? 0 : kRows)](product_, tile);
+      tile.a += rows * (words + 1);
+      tile.row += rows;
+      tile.prefetch += words * kIntegerPrefetches * tile.prefetch_step;
+    }
+    if (last_steps_) return;
+    finish_block({.c = product_.scaled.c, .c_stride = product_.columns, .epilogue = product_.scaled.epilogue},
+                 first, last - first, column, columns);
+  }
+
+ private:
+  const IntegerGemm& product_;
+  const int32_t* b_;
+  const int32_t* zero_points_;
+  const int32_t* biases_;
+  const float* scales_ = nullptr;
+  bool is_symmetric_;
+  std::optional<TileEpilogue> last_steps_;
+  std::array<IntegerTileFunction, size_t{2} * kRows> tiles_ =
+      integer_tiles<false>(std::make_integer_sequence<int, 2 * kRows>());
+};
+
 void multiply_integers(const core::Parallel& parallel, core::Workspace& workspace,
                        const IntegerGemm& product) {
   core::Scratch scratch(workspace);
+  const IntegerPanels b(parallel, scratch, product);
   const int64_t row_words = core::divide_up(product.depth, kGroup) + 1;
-  const int32_t* b = product.packed_b;
-  if (b == nullptr) {
-    int32_t* const packed = scratch.take<int32_t>(size_of_packed(product.depth, product.columns)).data();
-    pack_integer_panels(parallel, product.b, product.depth, product.columns, packed);
-    b = packed;
-  }
-  const int32_t* const b_zero_points =
-      for_panels(scratch, product.b_zero_points.data, product.b_zero_points.step, product.columns,
-                 product.b.is_signed ? 0 : -128);
-  const int32_t* const biases =
-      for_panels(scratch, product.column_biases.data, product.column_biases.step, product.columns);
-  const std::span<const float> given = product.scaled.scales;
-  const float* const scales =
-      given.empty() ? nullptr : for_panels(scratch, given.data(), given.size() > 1 ? 1 : 0, product.columns);
-  // Weights are usually symmetric.
-  const bool needs_sums =
-      std::any_of(b_zero_points, b_zero_points + product.columns, [](int32_t zero) { return zero != 0; });
-  const std::optional<TileEpilogue> all_steps = in_tiles(product.scaled.epilogue);
-  const TileEpilogue last_steps = all_steps.value_or(TileEpilogue());
-
-  auto tiles = integer_tiles<false>(std::make_integer_sequence<int, 2 * kRows>());
-#if HWY_TARGET == HWY_AVX3
-  if (__builtin_cpu_supports("avx512vnni"))
-    tiles = integer_tiles<true>(std::make_integer_sequence<int, 2 * kRows>());
-#endif
   // A block's rows stay in the second-level cache while the panels stream past.
   constexpr int64_t kBlockWords = 48 * 1024;
   const int64_t most_rows = std::clamp<int64_t>(kBlockWords / row_words, 24, 132);
   const int64_t block_rows = core::divide_up(product.rows, core::divide_up(product.rows, most_rows));
   const int64_t panels = core::divide_up(product.columns, kWidth);
-  const int64_t panel_words = size_of_packed(product.depth, 1);
-  const double nanoseconds =
-      0.02 * static_cast<double>(std::min(block_rows, product.rows) * kWidth * (row_words + 8));
-  const Gemm floats{.c = product.scaled.c, .c_stride = product.columns, .epilogue = product.scaled.epilogue};
+  const double nanoseconds = 0.02 * static_cast<double>(block_rows * kWidth * (row_words + 8));
   const auto multiply = [&](int64_t first, const int32_t* a, int64_t panel) HWY_ATTR {
-    const int64_t column = panel * kWidth;
-    const int64_t last = std::min(first + block_rows, product.rows);
-    const int32_t* const own = b + panel * panel_words;
-    const int64_t count = core::divide_up<int64_t>(last - first, kRows);
-    const int64_t step = core::divide_up<int64_t>(kGroupWords * sizeof(int32_t), count * kIntegerPrefetches);
-    std::array<int32_t, kWidth> column_terms;  // NOLINT(*-member-init): written before it is read
-    for (int64_t at = 0; at < kWidth; at += kLanes) {
-      const Words b_sums = hn::LoadU(kWords, own + panel_words - kWidth + at);
-      hn::StoreU(hn::LoadU(kWords, biases + column + at) - hn::Set(kWords, a_zero_point(product, 0)) * b_sums,
-                 kWords, &column_terms[at]);
-    }
-    IntegerTile tile{a,
-                     own,
-                     b_zero_points + column,
-                     column_terms.data(),
-                     needs_sums || product.a_zero_points.step != 0 || product.row_biases.data != nullptr,
-                     scales != nullptr ? scales + column : nullptr,
-                     &last_steps,
-                     first,
-                     column,
-                     reinterpret_cast<uintptr_t>(step <= 64 ? own + panel_words : own),
-                     step <= 64 ? step : 0};
-    for (int64_t left = count; left > 0; --left) {
-      const int64_t rows = core::divide_up(last - tile.row, left);
-      tiles[rows - 1 + (column + kWidth <= product.columns ? 0 : kRows)](product, tile);
-      tile.a += rows * row_words;
-      tile.row += rows;
-      tile.prefetch += (row_words - 1) * kIntegerPrefetches * tile.prefetch_step;
-    }
-    if (!all_steps)
-      finish_block(floats, first, last - first, column, std::min(kWidth, product.columns - column));
+    b.multiply(first, std::min(first + block_rows, product.rows), a, panel);
   };
 
   // A cache line apart.
@@ -320,7 +344,8 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
       scratch.take<uint8_t>(core::checked_multiply<int64_t>(parallel.lanes(), spare_bytes)).data();
   const auto pack_rows = [&](int64_t begin, int64_t end, int lane, int32_t* a) HWY_ATTR {
     for (int64_t row = begin; row < end; ++row)
-      pack_integer_row(product, row, needs_sums, spare + lane * spare_bytes, a + (row - begin) * row_words);
+      pack_integer_row(product, row, !b.is_symmetric(), spare + lane * spare_bytes,
+                       a + (row - begin) * row_words);
   };
 
   const int64_t blocks = core::divide_up(product.rows, block_rows);
