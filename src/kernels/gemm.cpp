@@ -44,8 +44,11 @@ struct Range {
 int64_t row_block(const Gemm& product, const TileShape& tile) {
   if (product.packed_b == nullptr) return round_up(even_piece(product.rows, kMostRowsPerPacking), tile.rows);
   const int64_t fitting = kRowBlockFloats / std::max<int64_t>(product.depth, 1);
-  // A block that must be written out first has to fit.
-  const int64_t fewest = product.a_source != nullptr ? 4 * tile.rows : kFewestBlockRows;
+  // A block that must be written out first has to fit, and one of a huge depth has to end soon enough to
+  // cancel.
+  const bool stays_short =
+      product.a_source != nullptr || product.depth > kMostTaskWork / (kFewestBlockRows * tile.columns);
+  const int64_t fewest = stays_short ? 4 * tile.rows : kFewestBlockRows;
   return round_up(even_piece(product.rows, std::clamp(fitting, fewest, kMostBlockRows)), tile.rows);
 }
 
