@@ -2,8 +2,6 @@ tenon_layer(kernels tenon_tensor)
 # Its packing loops are left to the compiler, which vectorizes them only at this level.
 if(NOT TENON_SANITIZE)
   set_source_files_properties(integer_gemm.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
-  # Only this scheduling pass interleaves the chains of neighbouring vectors.
-  set_source_files_properties(epilogue.cpp PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>")
 endif()
 
 # Highway is used as headers only. Tenon chooses among these targets itself.
