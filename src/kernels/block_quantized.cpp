@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "kernels/block_quantized.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/simd-inl.h"
+#include "kernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
@@ -81,10 +81,9 @@ struct Strip {
 /// Calls `visit` with the strips that cover the bounds. Several vectors at once hide each other's latency.
 template <int Bits, bool kHasZeroPoints, typename Visit>
 HWY_INLINE void for_strips_of(const Layout& layout, const PanelBounds& bounds, const Visit& visit) {
-  constexpr int kMost = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
   int64_t lane = 0;
-  for (; lane + kMost * kLanes <= bounds.columns; lane += kMost * kLanes)
-    visit(Strip<Bits, kHasZeroPoints, kMost>{layout, bounds, lane});
+  for (; lane + kTileVectors * kLanes <= bounds.columns; lane += kTileVectors * kLanes)
+    visit(Strip<Bits, kHasZeroPoints, kTileVectors>{layout, bounds, lane});
   for (; lane < bounds.columns; lane += kLanes) visit(Strip<Bits, kHasZeroPoints, 1>{layout, bounds, lane});
 }
 

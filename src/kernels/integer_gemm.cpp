@@ -16,7 +16,7 @@
 #define HWY_TARGET_INCLUDE "kernels/integer_gemm.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/math-inl.h"
+#include "kernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
@@ -77,6 +77,8 @@ HWY_INLINE Words add_products(Words sums, Words a, Words b) {
 #endif
 }
 
+using IntegerPrefetch = PanelPrefetch<(kGroupWords > 32 ? 2 : 1)>;
+
 struct IntegerTile {
   const int32_t* a;
   const int32_t* panel;
@@ -87,17 +89,12 @@ struct IntegerTile {
   const TileEpilogue* last_steps;
   int64_t row;
   int64_t column;
-  /// The tiles of a panel share the fetching of the next. It may lie past the last, so it isn't a pointer.
-  uintptr_t prefetch;
-  int64_t prefetch_step;
+  IntegerPrefetch prefetch;
 };
 
 HWY_INLINE int32_t a_zero_point(const IntegerGemm& product, int64_t row) {
   return product.a_zero_points[row] + (product.a.is_signed ? 128 : 0);
 }
-
-/// Cache lines asked for in each step of depth.
-constexpr int kIntegerPrefetches = kGroupWords > 32 ? 2 : 1;
 
 /// `kIsWhole` says that the panel has all its columns.
 template <bool kHasDotProduct, int Rows, bool kIsWhole>
@@ -108,13 +105,9 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
   for (int i = 0; i < Rows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kWords);
   const int32_t* panel = tile.panel;
   const int32_t* const a_rows = tile.a;
-  uintptr_t prefetch = tile.prefetch;
-  const int64_t prefetch_step = tile.prefetch_step;
+  IntegerPrefetch prefetch = tile.prefetch;
   for (int64_t k = 0; k < words; ++k, panel += kGroupWords) {
-#pragma GCC unroll 2
-    for (int line = 0; line < kIntegerPrefetches; ++line, prefetch += prefetch_step) {
-      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-    }
+    prefetch.fetch();
     Words b[kVectors];
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) b[v] = load_group(panel, v);
@@ -151,12 +144,9 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
                 hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + at) -
                 hn::Set(kWords, static_cast<int32_t>(centred_sum)) * hn::LoadU(kWords, t.b_zero_points + at);
       }
-      Vec value = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
-                                      : hn::BitCast(kFloats, exact);
-      if (steps.bias != nullptr) value = value + load_first(steps.bias + t.column + at, lanes);
-      if (steps.residual != nullptr) value = value + load_first(steps.residual + start + at, lanes);
-      if (steps.clamps) value = at_most(at_least(value, steps.low), steps.high);
-      store_first(value, c + start + at, lanes);
+      const Vec value = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
+                                            : hn::BitCast(kFloats, exact);
+      store_first(finish_sum(value, steps, t.column + at, start + at, lanes), c + start + at, lanes);
     }
   }
 }
@@ -283,28 +273,25 @@ class IntegerPanels {
                  kWords, &column_terms[at]);
     }
     const int64_t count = core::divide_up<int64_t>(last - first, kRows);
-    const auto step = core::divide_up<int64_t>(kGroupWords * sizeof(int32_t), count * kIntegerPrefetches);
-    // Too few tiles to ask for every line leave the next panel to the hardware.
-    const bool prefetches = step <= 64;
     const TileEpilogue last_steps = last_steps_.value_or(TileEpilogue());
-    IntegerTile tile{.a = a,
-                     .panel = own,
-                     .b_zero_points = zero_points_ + column,
-                     .column_terms = column_terms.data(),
-                     .has_row_terms = !is_symmetric_ || product_.a_zero_points.step != 0 ||
-                                      product_.row_biases.data != nullptr,
-                     .scales = scales_ != nullptr ? scales_ + column : nullptr,
-                     .last_steps = &last_steps,
-                     .row = first,
-                     .column = column,
-                     .prefetch = reinterpret_cast<uintptr_t>(prefetches ? own + panel_words : own),
-                     .prefetch_step = prefetches ? step : 0};
+    IntegerTile tile{
+        .a = a,
+        .panel = own,
+        .b_zero_points = zero_points_ + column,
+        .column_terms = column_terms.data(),
+        .has_row_terms =
+            !is_symmetric_ || product_.a_zero_points.step != 0 || product_.row_biases.data != nullptr,
+        .scales = scales_ != nullptr ? scales_ + column : nullptr,
+        .last_steps = &last_steps,
+        .row = first,
+        .column = column,
+        .prefetch = IntegerPrefetch(own, own + panel_words, kGroupWords * sizeof(int32_t), count)};
     for (int64_t left = count; left > 0; --left) {
       const int64_t rows = core::divide_up(last - tile.row, left);
       tiles_[rows - 1 + (columns == kWidth ? 0 : kRows)](product_, tile);
       tile.a += rows * (words + 1);
       tile.row += rows;
-      tile.prefetch += words * kIntegerPrefetches * tile.prefetch_step;
+      tile.prefetch.skip(words);
     }
     if (last_steps_) return;
     finish_block({.c = product_.scaled.c, .c_stride = product_.columns, .epilogue = product_.scaled.epilogue},

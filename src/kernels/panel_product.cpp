@@ -8,24 +8,21 @@
 #define HWY_TARGET_INCLUDE "kernels/panel_product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/math-inl.h"
+#include "kernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
 
 // The sums, one row of the panel and one element of A must all fit in registers: 32 of them, or 16.
 constexpr int kTileRows = 6;
-constexpr int kTileVectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
 
-/// Cache lines asked for in each step of depth: enough that two tiles cover the next panel.
-constexpr int kPrefetches = kTileVectors * kLanes > 32 ? 2 : 1;
-constexpr int64_t kCacheLine = 64;
+/// Enough lines that two tiles cover the next panel.
+using Prefetch = PanelPrefetch<(kTileVectors * kLanes > 32 ? 2 : 1)>;
 
 struct Tile {
   MatrixView a;
   float* c;
-  uintptr_t prefetch;  // may point past the last panel, so it isn't a pointer
-  int64_t prefetch_step;
+  Prefetch prefetch;
 };
 
 template <bool kIsInPairs>
@@ -51,13 +48,9 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
 
   const MatrixView a = tile.a;
   const float* panel = product.panel;
-  uintptr_t prefetch = tile.prefetch;
-  const int64_t prefetch_step = tile.prefetch_step;
+  Prefetch prefetch = tile.prefetch;
   for (int64_t k = 0, depth = product.depth; k < depth; ++k, panel += Vectors * kLanes) {
-#pragma GCC unroll 2
-    for (int line = 0; line < kPrefetches; ++line, prefetch += prefetch_step) {
-      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-    }
+    prefetch.fetch();
     Vec b[Vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) b[v] = load(panel + v * kLanes);
@@ -72,10 +65,10 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
   // One sum at a time: GCC keeps the array in registers only while nothing refers to it as a whole.
   const int64_t c_stride = product.c_stride;
   const bool accumulates = product.accumulate;
-  const TileEpilogue steps = product.epilogue;
+  TileEpilogue steps = product.epilogue;
   const int64_t last_lanes = kIsWhole ? kLanes : product.columns - (Vectors - 1) * kLanes;
   float* const c = tile.c;
-  const float* const residual = steps.residual != nullptr ? steps.residual + (c - product.c) : nullptr;
+  if (steps.residual != nullptr) steps.residual += c - product.c;
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) {
 #pragma GCC unroll 4
@@ -84,10 +77,7 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
       const int64_t lanes = v + 1 < Vectors ? kLanes : last_lanes;
       Vec sum = sums[row][v];
       if (accumulates) sum = sum + load_first(c + at, lanes);
-      if (steps.bias != nullptr) sum = sum + load_first(steps.bias + v * kLanes, lanes);
-      if (residual != nullptr) sum = sum + load_first(residual + at, lanes);
-      if (steps.clamps) sum = at_most(at_least(sum, steps.low), steps.high);
-      store_first(sum, c + at, lanes);
+      store_first(finish_sum(sum, steps, v * kLanes, at, lanes), c + at, lanes);
     }
   }
 }
@@ -111,14 +101,8 @@ void multiply_tiles(const PanelProduct& product) {
   const int64_t tiles = core::divide_up(product.rows, kTileRows);
   if (tiles == 0 || vectors == 0) return;
 
-  Tile tile{product.a, product.c, reinterpret_cast<uintptr_t>(product.panel), 0};
   const auto row_bytes = static_cast<int64_t>(vectors * kLanes * sizeof(float));
-  // Fetching only part of the next panel upsets the hardware's own prefetching, which costs more than it
-  // saves.
-  if (product.next_panel != nullptr && tiles * kPrefetches * kCacheLine >= row_bytes) {
-    tile.prefetch = reinterpret_cast<uintptr_t>(product.next_panel);
-    tile.prefetch_step = core::divide_up(row_bytes, tiles * kPrefetches);
-  }
+  Tile tile{product.a, product.c, Prefetch(product.panel, product.next_panel, row_bytes, tiles)};
   // Rows are spread evenly, because a tile of one or two has too few sums to hide the latency of each.
   const int64_t fewest_rows = product.rows / tiles;
   const int64_t taller_tiles = product.rows % tiles;
@@ -128,7 +112,7 @@ void multiply_tiles(const PanelProduct& product) {
     if (index + 1 == tiles) break;
     tile.a = tile.a.from(rows, 0);
     tile.c += rows * product.c_stride;
-    tile.prefetch += product.depth * kPrefetches * tile.prefetch_step;
+    tile.prefetch.skip(product.depth);
   }
 }
 
