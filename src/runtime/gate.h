@@ -1,7 +1,5 @@
 #pragma once
 
-#pragma once
-
 #include <condition_variable>
 #include <list>
 #include <mutex>
