@@ -60,13 +60,6 @@ HWY_AFTER_NAMESPACE();
 namespace tenon::kernels {
 namespace {
 
-WindowAxis mirrored(WindowAxis axis) {
-  std::swap(axis.input, axis.output);
-  axis.pad_begin = axis.extent() - 1 - axis.pad_begin;
-  axis.pad_end = axis.extent() - 1 - axis.pad_end;
-  return axis;
-}
-
 void depthwise_filter_gradient(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& w,
                                const float* dy, float* gradient) {
   const auto add_row = [&](int64_t index, float* sums, int) {
@@ -87,77 +80,6 @@ void depthwise_filter_gradient(const core::Parallel& parallel, core::Scratch& sc
 }
 
 }  // namespace
-
-BackwardFilters::BackwardFilters(const Filters& forward, const WindowAxis& down, const WindowAxis& across)
-    : forward_(forward),
-      is_convolution_(forward.method != Filters::Method::kDepthwise && down.stride == 1 &&
-                      across.stride == 1),
-      mirrored_{forward.method, forward.inputs, forward.outputs, forward.taps} {}
-
-int64_t BackwardFilters::packed_floats() const {
-  return forward_.method == Filters::Method::kDepthwise ? forward_.packed_floats()
-                                                        : mirrored_.packed_floats();
-}
-
-void BackwardFilters::pack(const core::Parallel& parallel, core::Workspace& workspace, const float* weights,
-                           float* target) const {
-  const int64_t taps = forward_.taps;
-  const int64_t depth = forward_.inputs * taps;
-  if (forward_.method == Filters::Method::kDepthwise)
-    return forward_.pack(parallel, workspace, forward_.as_stored(weights), target);
-  if (is_convolution_)
-    return mirrored_.pack(parallel, workspace, {weights + taps - 1, taps, depth, -1}, target);
-  for (int64_t tap = 0; tap < taps; ++tap) {
-    pack_matrix(parallel, {weights + tap, depth, taps}, forward_.outputs, forward_.inputs,
-                target + tap * packed_floats() / taps);
-  }
-}
-
-// The outputs of one row that read it with one tap read evenly spaced pixels, so each tap is a product.
-void BackwardFilters::spread_to_row(const ImageWindows& w, int64_t index, const float* packed,
-                                    const float* dy, float* dx) const {
-  const int64_t outputs = forward_.outputs;
-  float* const target = dx + index * w.across.input * w.channels;
-  std::fill_n(target, w.across.input * w.channels, 0.0F);
-  for (int64_t tap = 0; tap < forward_.taps; ++tap) {
-    const int64_t reach = index % w.down.input - w.down.position(0, tap / w.across.kernel);
-    const int64_t row = reach / w.down.stride;
-    const Interval columns = w.across.outputs_inside(tap % w.across.kernel);
-    if (reach < 0 || reach % w.down.stride != 0 || row >= w.down.output || columns.size() == 0) continue;
-    const int64_t first = (index / w.down.input * w.down.output + row) * w.across.output + columns.begin;
-    const Gemm product{.rows = columns.size(),
-                       .columns = w.channels,
-                       .depth = outputs,
-                       .a = {dy + first * outputs, outputs},
-                       .packed_b = packed + tap * packed_floats() / forward_.taps,
-                       .c = target + w.across.position(columns.begin, tap % w.across.kernel) * w.channels,
-                       .c_stride = w.across.stride * w.channels,
-                       .accumulate = true};
-    if (forward_.method != Filters::Method::kDepthwise) {
-      gemm_serial(product);
-      continue;
-    }
-    for (int64_t at = 0; at < product.rows; ++at)
-      add_products(product.a.at(at, 0), product.packed_b, product.c + at * product.c_stride, w.channels);
-  }
-}
-
-void BackwardFilters::input_gradient(const core::Parallel& parallel, core::Scratch& scratch,
-                                     const ImageWindows& w, const float* packed, const float* dy,
-                                     float* dx) const {
-  if (is_convolution_) {
-    Filters filters = mirrored_;
-    filters.packed = packed;
-    convolve_channels_last(parallel, scratch,
-                           {w.batch, forward_.outputs, mirrored(w.down), mirrored(w.across), dy, dx}, filters,
-                           {});
-    return;
-  }
-  const double nanoseconds = 0.01 * static_cast<double>(w.across.output * (packed_floats() + 1000));
-  parallel.for_ranges(w.batch * w.down.input, nanoseconds, [&](int64_t begin, int64_t end, int) {
-    for (int64_t index = begin; index < end; ++index) spread_to_row(w, index, packed, dy, dx);
-  });
-}
 
 void filter_gradient(const core::Parallel& parallel, core::Scratch& scratch, const ImageWindows& windows,
                      const Filters& filters, const float* dy, float* gradient) {

@@ -59,8 +59,7 @@ Edge* in_integers(Builder& builder, const Node& conv) {
   const Node* const source = made_by(conv.inputs[1], "DequantizeLinear");
   const Tensor* const codes = source != nullptr ? source->inputs[0]->tensor() : nullptr;
   if (codes == nullptr || codes->rank() < 3 || codes->rank() > 4 || codes->size() == 0 ||
-      codes->size() / codes->dim(0) > kMostDepth ||
-      NodeSpec(conv.opset, 0, 0, conv.attributes).integer("group", 1) != 1)
+      codes->size() / codes->dim(0) > kMostDepth || has_groups(conv))
     return nullptr;
   const int64_t channels = codes->dim(0);
   const auto x = as_dequantized(conv.inputs[0], kByteTypes, 1);

@@ -78,6 +78,20 @@ class LayoutChooser {
                                  attributes)[0]);
   }
 
+  Edge* transposed_convolution(Builder& builder, const Node& node) {
+    // Each row of an image reads all the weights again, so they must stay in the cache.
+    constexpr int64_t kMostImageWeights = 256 * 1024;
+    const Tensor* const weights = node.inputs[1]->tensor();
+    const int rank = weights != nullptr && weights->size() > 0 ? weights->rank() : 0;
+    if ((rank != 3 && (rank != 4 || weights->size() > kMostImageWeights)) || node.is_differentiated() ||
+        (node.inputs[0]->rank() >= 0 && node.inputs[0]->rank() != rank) || has_groups(node))
+      return nullptr;
+    return restored(
+        builder, builder.node(kTenonDomain, "ChannelsLastConvTranspose",
+                              {channels_last(builder, node.inputs[0], rank), node.inputs[1], node.input(2)},
+                              node.attributes)[0]);
+  }
+
   Edge* mean(Builder& builder, const Node& node) {
     if (node.inputs[0]->rank() != 4) return nullptr;
     const Reduce* const reduce = node.as<Reduce>();
@@ -99,7 +113,7 @@ class LayoutChooser {
     const Tensor* const weights = sums->inputs[1]->tensor();
     const int rank = sums->inputs[0]->rank();
     if (weights == nullptr || weights->size() == 0 || weights->rank() != rank || (rank != 3 && rank != 4) ||
-        NodeSpec(sums->opset, 0, 0, sums->attributes).integer("group", 1) != 1)
+        has_groups(*sums))
       return nullptr;
     return restored(builder, builder.node(kTenonDomain, "ChannelsLastIntegerConv",
                                           {channels_last(builder, sums->inputs[0], rank), sums->inputs[1],
@@ -131,6 +145,7 @@ class LayoutChooser {
       return byte_pool(builder, node);
     if (node.outputs[0]->info.type != kFloat32) return nullptr;
     if (node.as<Conv>() != nullptr) return convolution(builder, node);
+    if (is(node, "ConvTranspose")) return transposed_convolution(builder, node);
     const int rank = node.outputs[0]->rank();
     const auto is_free = [&](const Edge* input) {
       if (is_restored(input)) return input->rank() == rank;

@@ -22,6 +22,10 @@ bool has_one_result(const Node& node) {
                      [](const Edge* output) { return output == nullptr || output->uses == 0; });
 }
 
+bool has_groups(const Node& node) {
+  return NodeSpec(node.opset, 0, 0, node.attributes).integer("group", 1) != 1;
+}
+
 const Node* made_by(const Edge* edge, std::string_view op_type) {
   const Node* const node = edge != nullptr ? edge->producer : nullptr;
   return node != nullptr && node->outputs[0] == edge && is(*node, op_type) ? node : nullptr;

@@ -23,6 +23,9 @@ bool is_one_of(const Node& node, std::initializer_list<std::string_view> op_type
 /// Whether nothing reads any output but the first.
 bool has_one_result(const Node& node);
 
+/// For any kind of convolution.
+bool has_groups(const Node& node);
+
 /// The node that makes the edge as its first output, if it is this operator.
 const Node* made_by(const Edge* edge, std::string_view op_type);
 

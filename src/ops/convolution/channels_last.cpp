@@ -5,6 +5,7 @@
 
 #include "graph/backward.h"
 #include "kernels/channels_last_gradient.h"
+#include "kernels/transposed_filters.h"
 #include "ops/common/slices.h"
 #include "ops/common/tensors.h"
 #include "ops/convolution/backwards.h"
@@ -92,15 +93,7 @@ class ChannelsLastConv final : public Operator {
 
   void pack_gradient(PackContext& context) override {
     const Tensor* const given = context.constant(kWeights);
-    if (given == nullptr) return;
-    const kernels::BackwardFilters filters = backward_filters(*given);
-    packed_ =
-        context.pack(kWeights, text("backward filters {}", filters.layout()), [&](const Tensor& weights) {
-          Tensor packed = context.allocate(kFloat32, {filters.packed_floats()});
-          Workspace workspace(context.account());
-          filters.pack(context.parallel(), workspace, weights.data<float>(), packed.data<float>());
-          return packed;
-        });
+    if (given != nullptr) packed_ = packed_transposed(context, kWeights, backward_filters(*given));
   }
 
   void run_gradient(RunContext& context) const override {
@@ -118,14 +111,14 @@ class ChannelsLastConv final : public Operator {
       transpose_into(context.parallel(), found, {0, 2, 1}, context.output(kWeights));
     }
     if (!context.wants_output(kX)) return;
-    const kernels::BackwardFilters filters = backward_filters(weights);
+    const kernels::TransposedFilters filters = backward_filters(weights);
     Tensor packed = packed_;
     if (!packed.buffer()) {
       packed = context.temporary(kFloat32, {filters.packed_floats()});
       filters.pack(context.parallel(), context.workspace(), weights.data<float>(), packed.data<float>());
     }
-    filters.input_gradient(context.parallel(), context.scratch(), windows, packed.data<float>(),
-                           dy.data<float>(), context.output(kX).data<float>());
+    filters.convolve(context.parallel(), context.scratch(), windows, packed.data<float>(), dy.data<float>(),
+                     context.output(kX).data<float>());
   }
 
  private:
@@ -136,25 +129,17 @@ class ChannelsLastConv final : public Operator {
         window_.convolution_shape(as_channels_first(context, kX), context.shape(kWeights), groups_));
   }
 
-  /// Down and across, as the attributes state them.
-  std::array<WindowAxis, 2> stated_axes(const Tensor& weights) const {
-    const Shape kernel = kernel_of(weights);
-    window_.check(kernel.size(), to_dims(kernel));
-    return {kernel.size() == 2 ? window_.stated_axis(0, kernel[0]) : WindowAxis(),
-            window_.stated_axis(kernel.size() - 1, kernel.back())};
-  }
-
   kernels::Filters filters_for(const Tensor& weights) const {
     using enum kernels::Filters::Method;
     kernels::Filters filters{groups_ > 1 ? kDepthwise : kProduct, weights.dim(0), weights.dim(1),
                              product(weights.shape(), 2, weights.rank())};
-    const auto [down, across] = stated_axes(weights);
+    const auto [down, across] = window_.stated_plane(kernel_of(weights));
     if (groups_ == 1 && filters.suits_winograd(down, across)) filters.method = kWinograd;
     return filters;
   }
 
-  kernels::BackwardFilters backward_filters(const Tensor& weights) const {
-    const auto [down, across] = stated_axes(weights);
+  kernels::TransposedFilters backward_filters(const Tensor& weights) const {
+    const auto [down, across] = window_.stated_plane(kernel_of(weights));
     return {filters_for(weights), down, across};
   }
 
@@ -200,6 +185,15 @@ class ChannelsLastMaxPool final : public Operator {
 };
 
 }  // namespace
+
+Tensor packed_transposed(PackContext& context, int input, const kernels::TransposedFilters& filters) {
+  return context.pack(input, text("transposed filters {}", filters.layout()), [&](const Tensor& weights) {
+    Tensor packed = context.allocate(kFloat32, {filters.packed_floats()});
+    Workspace workspace(context.account());
+    filters.pack(context.parallel(), workspace, weights.data<float>(), packed.data<float>());
+    return packed;
+  });
+}
 
 void add_channels_last(Registry& registry) {
   registry.add<ChannelsLastConv>("ChannelsLastConv", {.domain = kTenonDomain, .inputs = {2, 4}});

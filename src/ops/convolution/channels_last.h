@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/shape_context.h"
+#include "graph/operator.h"
+#include "kernels/transposed_filters.h"
 #include "ops/common/slices.h"
 
 namespace tenon::core {
@@ -16,5 +17,8 @@ inline Dims as_channels_first(const ShapeContext& context, int input) {
 inline Dims as_channels_last(const Dims& shape) {
   return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]);
 }
+
+/// Packs a constant input.
+Tensor packed_transposed(PackContext& context, int input, const kernels::TransposedFilters& filters);
 
 }  // namespace tenon::core

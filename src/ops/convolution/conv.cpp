@@ -33,6 +33,9 @@ Dims Conv::own_shape(const ShapeContext& context) const {
 
 void Conv::infer(ShapeContext& context) const {
   context.set_type(0, context.common_type({}, kFloatTypes));
+  // Later passes need the rank, which a file may not declare for the input.
+  if (!context.has_input(kResidual))
+    context.set_shape(0, Dims::filled(context.shape(kWeights).size(), Dim::unknown()));
   const Dims shape = own_shape(context);
   if (context.has_input(kBias)) context.require_shape(kBias, {shape[1]});
   context.set_shape(0, context.has_input(kResidual) ? broadcast(shape, context.shape(kResidual)) : shape);

@@ -71,6 +71,13 @@ WindowAxis Window::stated_axis(int axis, int64_t kernel) const {
           .pad_end = pads_end_.empty() ? 0 : pads_end_[axis]};
 }
 
+std::array<WindowAxis, 2> Window::stated_plane(const Shape& kernel) const {
+  require(kernel.size() == 1 || kernel.size() == 2, "the kernel must have one axis or two, got {}", kernel);
+  check(kernel.size(), to_dims(kernel));
+  return {kernel.size() == 2 ? stated_axis(0, kernel[0]) : WindowAxis(),
+          stated_axis(kernel.size() - 1, kernel.back())};
+}
+
 WindowAxis Window::slide(int axis, int64_t input, int64_t kernel) const {
   // At load a size is only what the file declares.
   require(input >= 0 && input <= kLargest * kLargest, "spatial axis {} cannot have size {}", axis, input);

@@ -49,6 +49,9 @@ class Window {
   /// What the attributes state of an axis that `check` has accepted. The input and output are not set.
   WindowAxis stated_axis(int axis, int64_t kernel) const;
 
+  /// The same down and across for a kernel of one axis or two, which this checks.
+  std::array<WindowAxis, 2> stated_plane(const Shape& kernel) const;
+
  private:
   WindowAxis slide(int axis, int64_t input, int64_t kernel) const;
 

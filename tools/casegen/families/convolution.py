@@ -9,7 +9,7 @@ import numpy as np
 from casegen.draw import Draw
 from casegen.elements import FLOAT32, FLOAT64
 from casegen.family import cases
-from casegen.graph import Edge, Outputs
+from casegen.graph import Edge, Outputs, tensor_type
 
 
 @dataclass
@@ -136,6 +136,27 @@ def transposed(d: Draw) -> Outputs:
     )
 
 
+@cases(count=40, opsets=[18])
+def upsampling(d: Draw) -> Outputs:
+    """Long enough for several stretches of a row."""
+    rank, inputs, outputs = d.each(1, 2), d.pick(1, 5, 40), d.pick(1, 16, 70)
+    kernel, strides = ([d.pick(*sizes) for _ in range(rank)] for sizes in ((1, 2, 3, 8), (1, 1, 2, 4)))
+    x = d.array([d.pick(1, 2), inputs, *d.pick([3], [4])[: rank - 1], d.pick(3, 97, 230)], low=-1, high=1)
+    y = d.op(
+        "ConvTranspose",
+        d.input(x, ["n", inputs, *"hw"[:rank]]),
+        d.constant(d.array([inputs, outputs, *kernel], low=-1, high=1)),
+        d.constant(d.array([outputs])) if d.chance() else None,
+        strides=strides,
+        dilations=d.maybe([d.pick(1, 3) for _ in kernel]),
+        pads=d.maybe([d.integer(0, 1) for _ in kernel * 2]),
+        output_padding=d.maybe([d.integer(0, stride - 1) for stride in strides]),
+    )
+    d.steps(has=["ChannelsLastConvTranspose"])
+    d.tolerance(magnitude=math.sqrt(inputs * math.prod(kernel)))
+    return d.op("LeakyRelu", y)
+
+
 def output_sizes(window: Window) -> list[int]:
     rank = len(window.kernel)
     pads = window.attributes["pads"] or [0] * 2 * rank
@@ -227,6 +248,15 @@ def many_channels(d: Draw) -> Outputs:
     if d.each(True, False):
         y = d.op("Relu", d.op("Add", y, layer(d, y, outputs, outputs, 3, pads=[1] * 4)))
     return y
+
+
+@cases(count=2, opsets=[18])
+def rank_comes_from_the_weights(d: Draw) -> Outputs:
+    x = d.typed_input(d.array([2, 4, 5, 6], low=-1, high=1), tensor_type(FLOAT32))
+    y = d.op(d.each("Conv", "ConvTranspose"), x, d.constant(d.array([4, 4, 1, 1], low=-1, high=1)))
+    d.steps(lacks=["Add"])
+    d.tolerance(magnitude=4)
+    return d.op("Add", y, layer(d, y, 4, 4, 1))
 
 
 @cases(count=1, opsets=[18])
