@@ -1,7 +1,8 @@
 tenon_layer(kernels tenon_tensor)
-# Its packing loops are left to the compiler, which vectorizes them only at this level.
+# Their packing loops are left to the compiler, which vectorizes them only at this level.
 if(NOT TENON_SANITIZE)
-  set_source_files_properties(integer_gemm.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  set_source_files_properties(integer_gemm.cpp integer_rows.cpp
+    PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endif()
 
 # Highway is used as headers only. Tenon chooses among these targets itself.

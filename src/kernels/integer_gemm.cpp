@@ -1,6 +1,6 @@
-// Both operands are packed with four consecutive depths in each 32-bit word, A as unsigned bytes and B as
-// signed ones, which is what x86's dot-product instruction takes. Flipping the top bit converts a byte, and
-// its zero point moves with it. After the words of each row or column comes its sum, for the zero points.
+// Both operands have four consecutive depths in each 32-bit word, A as unsigned bytes and B as signed ones,
+// which is what x86's dot-product instruction takes. Flipping the top bit converts a byte, and its zero point
+// moves with it. After the words of each of B's columns comes its sum, for the zero points.
 // AVX2's only exact product is of 16-bit pairs, so there a word of A has two depths, and B is widened as it
 // is read.
 
@@ -11,18 +11,17 @@
 #include <numeric>
 
 #include "kernels/epilogue.h"
+#include "kernels/integer_rows.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/integer_gemm.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/bytes-inl.h"
 #include "kernels/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
-
-constexpr hn::RebindToSigned<decltype(kFloats)> kWords;
-using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
 
 constexpr bool kInPairs = HWY_TARGET == HWY_AVX2;
 /// The depths in a word of A.
@@ -80,13 +79,17 @@ HWY_INLINE Words add_products(Words sums, Words a, Words b) {
 using IntegerPrefetch = PanelPrefetch<(kGroupWords > 32 ? 2 : 1)>;
 
 struct IntegerTile {
-  const int32_t* a;
+  const uint8_t* const* starts;  ///< Of the runs of each row.
+  const int32_t* row_sums;
+  int64_t runs;
+  int64_t run_words;
   const int32_t* panel;
   const int32_t* b_zero_points;
   const int32_t* column_terms;  ///< The biases, less the first row's zero point times B's sums.
   bool has_row_terms;           ///< Whether anything else is added.
   const float* scales;
   const TileEpilogue* last_steps;
+  const VectorCoding* coding;
   int64_t row;
   int64_t column;
   IntegerPrefetch prefetch;
@@ -99,23 +102,28 @@ HWY_INLINE int32_t a_zero_point(const IntegerGemm& product, int64_t row) {
 /// `kIsWhole` says that the panel has all its columns.
 template <bool kHasDotProduct, int Rows, bool kIsWhole>
 void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) {
-  const int64_t words = core::divide_up(product.depth, kGroup);
   Words sums[Rows][kVectors];
 #pragma GCC unroll 16
   for (int i = 0; i < Rows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kWords);
   const int32_t* panel = tile.panel;
-  const int32_t* const a_rows = tile.a;
   IntegerPrefetch prefetch = tile.prefetch;
-  for (int64_t k = 0; k < words; ++k, panel += kGroupWords) {
-    prefetch.fetch();
-    Words b[kVectors];
-#pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v) b[v] = load_group(panel, v);
+  for (int64_t run = 0, runs = tile.runs, bytes = 4 * tile.run_words; run < runs; ++run) {
+    const uint8_t* starts[Rows];
 #pragma GCC unroll 6
-    for (int row = 0; row < Rows; ++row) {
-      const Words a = hn::Set(kWords, a_rows[row * (words + 1) + k]);
+    for (int row = 0; row < Rows; ++row) starts[row] = tile.starts[row * runs + run];
+    for (int64_t at = 0; at < bytes; at += 4, panel += kGroupWords) {
+      prefetch.fetch();
+      Words b[kVectors];
 #pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) sums[row][v] = add_products<kHasDotProduct>(sums[row][v], a, b[v]);
+      for (int v = 0; v < kVectors; ++v) b[v] = load_group(panel, v);
+#pragma GCC unroll 6
+      for (int row = 0; row < Rows; ++row) {
+        int32_t word = 0;
+        std::memcpy(&word, starts[row] + at, sizeof(word));
+        const Words a = hn::Set(kWords, word);
+#pragma GCC unroll 4
+        for (int v = 0; v < kVectors; ++v) sums[row][v] = add_products<kHasDotProduct>(sums[row][v], a, b[v]);
+      }
     }
   }
 
@@ -123,6 +131,7 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
   // Integers are stored as the bits of floats, so that both kinds of result share the handling of a last
   // vector.
   float* const c = product.c != nullptr ? reinterpret_cast<float*>(product.c) : product.scaled.c;
+  uint8_t* const codes = product.quantized.c;
   const IntegerTile t = tile;
   const int64_t c_stride = product.columns;
   const TileEpilogue steps = *tile.last_steps;
@@ -138,15 +147,19 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
       Words exact = sums[row][v] + hn::LoadU(kWords, t.column_terms + at);
       if (t.has_row_terms) {
         const int32_t zero_point = product.a_zero_points[index] - product.a_zero_points[0];
-        const int64_t centred_sum =
-            a_rows[row * (words + 1) + words] - product.depth * a_zero_point(product, index);
+        const int64_t centred_sum = t.row_sums[row] - product.depth * a_zero_point(product, index);
         exact = exact + hn::Set(kWords, product.row_biases[index]) -
                 hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + at) -
                 hn::Set(kWords, static_cast<int32_t>(centred_sum)) * hn::LoadU(kWords, t.b_zero_points + at);
       }
-      const Vec value = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
-                                            : hn::BitCast(kFloats, exact);
-      store_first(finish_sum(value, steps, t.column + at, start + at, lanes), c + start + at, lanes);
+      const Vec scaled = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
+                                             : hn::BitCast(kFloats, exact);
+      const Vec value = finish_sum(scaled, steps, t.column + at, start + at, lanes);
+      if (codes != nullptr) {
+        t.coding->store_codes(value, codes + start + at, lanes);
+      } else {
+        store_first(value, c + start + at, lanes);
+      }
     }
   }
 }
@@ -160,39 +173,18 @@ constexpr std::array<IntegerTileFunction, sizeof...(Index)> integer_tiles(
   return {&multiply_integer_tile<kHasDotProduct, Index % kRows + 1, (Index < kRows)>...};
 }
 
-void pack_integer_row(const IntegerGemm& product, int64_t row, bool needs_sum, uint8_t* spare,
-                      int32_t* packed) {
-  using Element = std::conditional_t<kInPairs, uint16_t, uint8_t>;
-  const int64_t words = core::divide_up(product.depth, kGroup);
-  if (words > 0) packed[words - 1] = 0;
-  // Unsigned bytes are packed as they are.
-  const bool is_in_place = product.a_source && !kInPairs && !product.a.is_signed;
-  auto* const to = reinterpret_cast<uint8_t*>(packed);
-  if (product.a_source) (*product.a_source)(row, is_in_place ? to : spare);
-  const uint8_t* const from = product.a_source ? spare : product.a.data + row * product.a.row_stride;
-  const int64_t depth = product.depth;
-  const int64_t step = product.a.column_stride;
-  const uint8_t flip = product.a.is_signed ? 0x80 : 0;
-  if (!is_in_place) {
-    uint8_t* __restrict const target = to;
-    for (int64_t k = 0; k < depth; ++k) {
-      const Element element = from[k * step] ^ flip;
-      std::memcpy(target + k * sizeof(Element), &element, sizeof(Element));
-    }
-  }
-  const int64_t bytes = needs_sum ? words * 4 : 0;
-  packed[words] = static_cast<int32_t>(std::accumulate(to, to + bytes, uint32_t{0}));
-}
-
-void pack_integer_panel(ByteMatrix b, int64_t depth, int64_t columns, int32_t* panel) {
+/// Each run of the depth starts a new word.
+void pack_integer_panel(ByteMatrix b, int64_t run_depth, int64_t runs, int64_t columns, int32_t* panel) {
   using Group = std::conditional_t<kInPairs, uint16_t, uint32_t>;
-  const int64_t words = core::divide_up(depth, kGroup);
+  const int64_t run_words = core::divide_up(run_depth, kGroup);
+  const int64_t words = runs * run_words;
   const uint32_t flip = b.is_signed ? 0 : 0x80;
   std::array<uint32_t, kWidth> sums{};
   for (int64_t word = 0; word < words; ++word) {
     std::array<Group, kWidth> groups{};
-    for (int64_t k = word * kGroup; k < std::min(depth, (word + 1) * kGroup); ++k) {
-      const uint8_t* const from = b.data + k * b.row_stride;
+    const int64_t first = word % run_words * kGroup;
+    for (int64_t k = first; k < std::min(run_depth, first + kGroup); ++k) {
+      const uint8_t* const from = b.data + (word / run_words * run_depth + k) * b.row_stride;
       for (int64_t column = 0; column < columns; ++column) {
         const uint32_t byte = from[column * b.column_stride] ^ flip;
         groups[column] |= static_cast<Group>(byte << k % kGroup * 8);
@@ -204,20 +196,21 @@ void pack_integer_panel(ByteMatrix b, int64_t depth, int64_t columns, int32_t* p
   std::memcpy(panel + words * kGroupWords, sums.data(), sizeof(sums));
 }
 
-int64_t size_of_packed(int64_t depth, int64_t columns) {
-  return core::checked_multiply(core::divide_up(depth, kGroup) * kGroupWords + kWidth,
+int64_t size_of_packed(int64_t depth, int64_t columns, int64_t runs) {
+  return core::checked_multiply(runs * core::divide_up(depth / runs, kGroup) * kGroupWords + kWidth,
                                 core::divide_up(columns, kWidth));
 }
 
 void pack_integer_panels(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int64_t columns,
-                         int32_t* packed) {
-  const int64_t panel_words = size_of_packed(depth, 1);
+                         int32_t* packed, int64_t runs) {
+  const int64_t panel_words = size_of_packed(depth, 1, runs);
   parallel.for_ranges(core::divide_up(columns, kWidth), static_cast<double>(panel_words),
                       [&](int64_t begin, int64_t end, int) HWY_ATTR {
                         for (int64_t panel = begin; panel < end; ++panel) {
                           ByteMatrix part = b;
                           part.data += panel * kWidth * b.column_stride;
-                          pack_integer_panel(part, depth, std::min(kWidth, columns - panel * kWidth),
+                          pack_integer_panel(part, depth / runs, runs,
+                                             std::min(kWidth, columns - panel * kWidth),
                                              packed + panel * panel_words);
                         }
                       });
@@ -232,11 +225,34 @@ T* for_panels(core::Scratch& scratch, const T* given, int64_t step, int64_t colu
   return all.data();
 }
 
+/// The block of A's rows that one thread has at hand.
+struct alignas(64) RowBlock {
+  void locate(const IntegerRows& a, int64_t first_row, int64_t row_count, bool needs_sums) {
+    first = first_row;
+    count = row_count;
+    a.locate(first, count, starts, spare);
+    for (int64_t row = 0; needs_sums && row < count; ++row) {
+      uint32_t sum = 0;
+      for (int64_t run = row * a.runs(); run < (row + 1) * a.runs(); ++run)
+        sum = std::accumulate(starts[run], starts[run] + a.run_bytes(), sum);
+      sums[row] = static_cast<int32_t>(sum);
+    }
+  }
+
+  const uint8_t** starts;
+  uint8_t* spare;
+  int32_t* sums;
+  int64_t first = -1;
+  int64_t count = 0;
+};
+
 /// A product's packed B, with all else that belongs to its columns.
 class IntegerPanels {
  public:
-  IntegerPanels(const core::Parallel& parallel, core::Scratch& scratch, const IntegerGemm& product)
+  IntegerPanels(const core::Parallel& parallel, core::Scratch& scratch, const IntegerGemm& product,
+                const IntegerRows& a)
       : product_(product),
+        a_(a),
         b_(product.packed_b),
         zero_points_(for_panels(scratch, product.b_zero_points.data, product.b_zero_points.step,
                                 product.columns, product.b.is_signed ? 0 : -128)),
@@ -244,8 +260,9 @@ class IntegerPanels {
         is_symmetric_(std::none_of(zero_points_, zero_points_ + product.columns, std::identity())),
         last_steps_(in_tiles(product.scaled.epilogue)) {
     if (b_ == nullptr) {
-      int32_t* const packed = scratch.take<int32_t>(size_of_packed(product.depth, product.columns)).data();
-      pack_integer_panels(parallel, product.b, product.depth, product.columns, packed);
+      int32_t* const packed =
+          scratch.take<int32_t>(size_of_packed(product.depth, product.columns, a.runs())).data();
+      pack_integer_panels(parallel, product.b, product.depth, product.columns, packed, a.runs());
       b_ = packed;
     }
     if (const std::span<const float> given = product.scaled.scales; !given.empty())
@@ -259,10 +276,10 @@ class IntegerPanels {
   /// The usual case, in which the sums of A's rows are not needed.
   bool is_symmetric() const { return is_symmetric_; }
 
-  /// Computes one panel's columns of the rows from `first` up to `last`, which `a` has packed.
-  void multiply(int64_t first, int64_t last, const int32_t* a, int64_t panel) const {
-    const int64_t words = core::divide_up(product_.depth, kGroup);
-    const int64_t panel_words = size_of_packed(product_.depth, 1);
+  /// Computes one panel's columns of those rows.
+  void multiply(const RowBlock& block, int64_t panel) const {
+    const int64_t words = a_.runs() * a_.run_words();
+    const int64_t panel_words = words * kGroupWords + kWidth;
     const int64_t column = panel * kWidth;
     const int64_t columns = std::min(kWidth, product_.columns - column);
     const int32_t* const own = b_ + panel * panel_words;
@@ -272,10 +289,14 @@ class IntegerPanels {
       hn::StoreU(hn::LoadU(kWords, biases_ + column + at) - hn::Set(kWords, a_zero_point(product_, 0)) * sums,
                  kWords, &column_terms[at]);
     }
-    const int64_t count = core::divide_up<int64_t>(last - first, kRows);
+    const int64_t count = core::divide_up<int64_t>(block.count, kRows);
+    const VectorCoding coding(product_.quantized.coding);
     const TileEpilogue last_steps = last_steps_.value_or(TileEpilogue());
     IntegerTile tile{
-        .a = a,
+        .starts = block.starts,
+        .row_sums = block.sums,
+        .runs = a_.runs(),
+        .run_words = a_.run_words(),
         .panel = own,
         .b_zero_points = zero_points_ + column,
         .column_terms = column_terms.data(),
@@ -283,23 +304,26 @@ class IntegerPanels {
             !is_symmetric_ || product_.a_zero_points.step != 0 || product_.row_biases.data != nullptr,
         .scales = scales_ != nullptr ? scales_ + column : nullptr,
         .last_steps = &last_steps,
-        .row = first,
+        .coding = &coding,
+        .row = block.first,
         .column = column,
         .prefetch = IntegerPrefetch(own, own + panel_words, kGroupWords * sizeof(int32_t), count)};
     for (int64_t left = count; left > 0; --left) {
-      const int64_t rows = core::divide_up(last - tile.row, left);
+      const int64_t rows = core::divide_up(block.first + block.count - tile.row, left);
       tiles_[rows - 1 + (columns == kWidth ? 0 : kRows)](product_, tile);
-      tile.a += rows * (words + 1);
+      tile.starts += rows * tile.runs;
+      tile.row_sums += rows;
       tile.row += rows;
       tile.prefetch.skip(words);
     }
     if (last_steps_) return;
     finish_block({.c = product_.scaled.c, .c_stride = product_.columns, .epilogue = product_.scaled.epilogue},
-                 first, last - first, column, columns);
+                 block.first, block.count, column, columns);
   }
 
  private:
   const IntegerGemm& product_;
+  const IntegerRows& a_;
   const int32_t* b_;
   const int32_t* zero_points_;
   const int32_t* biases_;
@@ -313,68 +337,31 @@ class IntegerPanels {
 void multiply_integers(const core::Parallel& parallel, core::Workspace& workspace,
                        const IntegerGemm& product) {
   core::Scratch scratch(workspace);
-  const IntegerPanels b(parallel, scratch, product);
-  const int64_t row_words = core::divide_up(product.depth, kGroup) + 1;
+  const IntegerRows a(parallel, scratch, product, 4 / kGroup);
+  const IntegerPanels b(parallel, scratch, product, a);
   // A block's rows stay in the second-level cache while the panels stream past.
-  constexpr int64_t kBlockWords = 48 * 1024;
-  const int64_t most_rows = std::clamp<int64_t>(kBlockWords / row_words, 24, 132);
+  constexpr int64_t kBlockBytes = 192 * 1024;
+  const int64_t most_rows = std::clamp<int64_t>(kBlockBytes / (a.pixel_bytes() + 1), 24, 132);
   const int64_t block_rows = core::divide_up(product.rows, core::divide_up(product.rows, most_rows));
   const int64_t panels = core::divide_up(product.columns, kWidth);
-  const double nanoseconds = 0.02 * static_cast<double>(block_rows * kWidth * (row_words + 8));
-  const auto multiply = [&](int64_t first, const int32_t* a, int64_t panel) HWY_ATTR {
-    b.multiply(first, std::min(first + block_rows, product.rows), a, panel);
-  };
+  const int64_t row_words = a.runs() * a.run_words();
 
-  // A cache line apart.
-  const int64_t spare_bytes = product.a_source ? product.depth + 64 : 0;
-  uint8_t* const spare =
-      scratch.take<uint8_t>(core::checked_multiply<int64_t>(parallel.lanes(), spare_bytes)).data();
-  const auto pack_rows = [&](int64_t begin, int64_t end, int lane, int32_t* a) HWY_ATTR {
-    for (int64_t row = begin; row < end; ++row)
-      pack_integer_row(product, row, !b.is_symmetric(), spare + lane * spare_bytes,
-                       a + (row - begin) * row_words);
-  };
-
-  const int64_t blocks = core::divide_up(product.rows, block_rows);
-  // With blocks enough for all threads, each packs the rows that it multiplies, which then never leave its
-  // cache.
-  constexpr double kLongestTaskNanoseconds = 5e6;
-  if (blocks >= 3 * int64_t{parallel.lanes()} &&
-      nanoseconds * static_cast<double>(panels) < kLongestTaskNanoseconds) {
-    int32_t* const a = scratch.take<int32_t>(parallel.lanes() * block_rows * row_words).data();
-    return parallel.for_each(blocks, [&](int64_t block, int lane) {
-      int32_t* const own = a + lane * block_rows * row_words;
-      pack_rows(block * block_rows, std::min(product.rows, (block + 1) * block_rows), lane, own);
-      for (int64_t panel = 0; panel < panels; ++panel) multiply(block * block_rows, own, panel);
-    });
+  const std::span<RowBlock> blocks = scratch.take<RowBlock>(parallel.lanes());
+  for (RowBlock& block : blocks) {
+    block = {.starts = scratch.take<const uint8_t*>(block_rows * a.runs()).data(),
+             .spare = scratch.take<uint8_t>((product.images ? block_rows : 4) * row_words * 4).data(),
+             .sums = scratch.take<int32_t>(block_rows).data()};
   }
-  int32_t* const a = scratch.take<int32_t>(core::checked_multiply(product.rows, row_words)).data();
-  parallel.for_ranges(
-      product.rows, 10 + 0.3 * static_cast<double>(row_words),
-      [&](int64_t begin, int64_t end, int lane) { pack_rows(begin, end, lane, a + begin * row_words); });
-  parallel.for_ranges(blocks * panels, nanoseconds, [&](int64_t begin, int64_t end, int) {
+  const double nanoseconds = 0.02 * static_cast<double>(block_rows * kWidth * (row_words + 8));
+  const auto multiply = [&](int64_t begin, int64_t end, int lane) HWY_ATTR {
+    RowBlock& block = blocks[lane];
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t first = task / panels * block_rows;
-      multiply(first, a + first * row_words, task % panels);
+      if (const int64_t first = task / panels * block_rows; first != block.first)
+        block.locate(a, first, std::min(block_rows, product.rows - first), !b.is_symmetric());
+      b.multiply(block, task % panels);
     }
-  });
-}
-
-void quantize_floats(const float* x, int64_t count, float scale, float zero_point, float low, float high,
-                     uint8_t* y) {
-  const hn::Rebind<uint8_t, decltype(kFloats)> bytes;
-  for_vectors(count, [=](int64_t at, int64_t lanes) HWY_ATTR {
-    // Clamping first leaves a number so small that one addition rounds it.
-    const Vec ratio = load_first(x + at, lanes) / splat(scale);
-    const Vec lowest = splat(low - zero_point);
-    const Vec held = hn::Min(hn::IfThenElse(ratio > lowest, ratio, lowest), splat(high - zero_point));
-    const hn::RebindToUnsigned<decltype(kFloats)> words;
-    const auto code =
-        hn::BitCast(words, held + splat(kRoundingShift)) + hn::Set(words, static_cast<int32_t>(zero_point));
-    std::array<uint8_t, kLanes> partial;  // NOLINT(*-member-init): written before it is read
-    hn::StoreU(hn::TruncateTo(bytes, code), bytes, lanes == kLanes ? y + at : partial.data());
-    if (lanes < kLanes) std::copy_n(partial.data(), lanes, y + at);
-  });
+  };
+  parallel.for_ranges(core::divide_up(product.rows, block_rows) * panels, nanoseconds, multiply);
 }
 
 }  // namespace tenon::kernels::HWY_NAMESPACE
@@ -383,18 +370,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tenon::kernels {
 
-int64_t packed_words(int64_t depth, int64_t columns) {
-  return TENON_DISPATCH(size_of_packed)(depth, columns);
+int64_t packed_words(int64_t depth, int64_t columns, int64_t runs) {
+  return TENON_DISPATCH(size_of_packed)(depth, columns, runs);
 }
 
-void pack_bytes(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int64_t columns,
-                int32_t* packed) {
-  TENON_DISPATCH(pack_integer_panels)(parallel, b, depth, columns, packed);
-}
-
-void quantize_bytes(const float* x, int64_t count, float scale, float zero_point, float low, float high,
-                    uint8_t* y) {
-  TENON_DISPATCH(quantize_floats)(x, count, scale, zero_point, low, high, y);
+void pack_bytes(const core::Parallel& parallel, ByteMatrix b, int64_t depth, int64_t columns, int32_t* packed,
+                int64_t runs) {
+  TENON_DISPATCH(pack_integer_panels)(parallel, b, depth, columns, packed, runs);
 }
 
 void integer_gemm(const core::Parallel& parallel, core::Workspace& workspace, const IntegerGemm& product) {

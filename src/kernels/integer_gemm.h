@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "kernels/bytes.h"
 #include "kernels/gemm.h"
 
 namespace tenon::kernels {
@@ -32,8 +33,9 @@ struct IntegerGemm {
   std::int64_t columns = 0;
   std::int64_t depth = 0;
   ByteMatrix a;
-  /// In place of A's data: writes the bytes of one row.
-  std::optional<core::FunctionRef<void(std::int64_t, std::uint8_t*)>> a_source;
+  /// If set, `a` has a row for each pixel of these, and a row of the product is a window, tap after tap. The
+  /// padding is the zero point, of which there must be only one.
+  std::optional<ByteImages> images;
   ByteMatrix b;                            ///< Its data is not read if `packed_b` is set.
   const std::int32_t* packed_b = nullptr;  ///< From pack_bytes.
   Offsets a_zero_points;
@@ -48,17 +50,24 @@ struct IntegerGemm {
     std::span<const float> scales;
     Epilogue epilogue;
   } scaled;
+
+  /// In place of `scaled.c`: those floats as codes. The epilogue may then have only a column bias.
+  struct {
+    std::uint8_t* c = nullptr;
+    ByteCoding coding;
+  } quantized;
 };
 
-/// Words that a packed B takes.
-std::int64_t packed_words(std::int64_t depth, std::int64_t columns);
+/// The stretches of a window that lie together in its image.
+inline std::int64_t runs_in_window(const WindowAxis& down, const WindowAxis& across) {
+  return down.kernel * (across.dilation == 1 ? 1 : across.kernel);
+}
+
+/// Words that a packed B takes. A product over images needs it packed for the runs in their window.
+std::int64_t packed_words(std::int64_t depth, std::int64_t columns, std::int64_t runs = 1);
 
 void pack_bytes(const core::Parallel& parallel, ByteMatrix b, std::int64_t depth, std::int64_t columns,
-                std::int32_t* packed);
-
-/// round(x / scale) + zero_point, held from `low` to `high`, as the low byte of each. NaN becomes `low`.
-void quantize_bytes(const float* x, std::int64_t count, float scale, float zero_point, float low, float high,
-                    std::uint8_t* y);
+                std::int32_t* packed, std::int64_t runs = 1);
 
 void integer_gemm(const core::Parallel& parallel, core::Workspace& workspace, const IntegerGemm& product);
 

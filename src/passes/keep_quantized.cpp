@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/quantization/byte_coding.h"
 #include "passes/match.h"
 #include "passes/passes.h"
 
@@ -55,7 +56,6 @@ bool joins_sums(const Dequantized& bias, const Dequantized& x, const Dequantized
 }
 
 Edge* in_integers(Builder& builder, const Node& conv) {
-  constexpr TypeSet kByteTypes{kInt8, kUint8};
   const Node* const source = made_by(conv.inputs[1], "DequantizeLinear");
   const Tensor* const codes = source != nullptr ? source->inputs[0]->tensor() : nullptr;
   if (codes == nullptr || codes->rank() < 3 || codes->rank() > 4 || codes->size() == 0 ||

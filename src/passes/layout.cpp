@@ -9,6 +9,7 @@
 #include "ops/common/slices.h"
 #include "ops/convolution/conv.h"
 #include "ops/elementwise/activation.h"
+#include "ops/quantization/byte_coding.h"
 #include "ops/reduction/reduce.h"
 #include "passes/match.h"
 #include "passes/passes.h"
@@ -121,15 +122,6 @@ class LayoutChooser {
                                           sums->attributes)[0]);
   }
 
-  /// By way of floats, which hold every byte exactly.
-  Edge* byte_pool(Builder& builder, const Node& node) {
-    Edge* const one = builder.scalar(kFloat32, 1);
-    Edge* const floats = builder.op("DequantizeLinear", {restored_from_[node.inputs[0]], one});
-    Edge* const pooled = builder.node(kTenonDomain, "ChannelsLastMaxPool", {floats}, node.attributes)[0];
-    return restored(
-        builder, builder.op("QuantizeLinear", {pooled, one, builder.scalar(node.inputs[0]->info.type, 0)}));
-  }
-
   Edge* quantization(Builder& builder, const Node& node) {
     if (Edge* const result = integer_convolution(builder, node)) return result;
     if (!is_restored(node.inputs[0]) || node.inputs[1]->rank() != 0) return nullptr;
@@ -140,10 +132,8 @@ class LayoutChooser {
 
   Edge* rewrite(Builder& builder, const Node& node) {
     if (is_one_of(node, {"QuantizeLinear", "DequantizeLinear"})) return quantization(builder, node);
-    if (is(node, "MaxPool") && is_restored(node.inputs[0]) &&
-        TypeSet{kInt8, kUint8}.contains(node.inputs[0]->info.type))
-      return byte_pool(builder, node);
-    if (node.outputs[0]->info.type != kFloat32) return nullptr;
+    const ElementType type = node.outputs[0]->info.type;
+    if (type != kFloat32 && !(is(node, "MaxPool") && kByteTypes.contains(type))) return nullptr;
     if (node.as<Conv>() != nullptr) return convolution(builder, node);
     if (is(node, "ConvTranspose")) return transposed_convolution(builder, node);
     const int rank = node.outputs[0]->rank();

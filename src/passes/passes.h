@@ -23,6 +23,9 @@ void fuse(Graph& graph);
 /// Puts channels last around the convolutions of images, which suits the CPU's kernels. Packing must follow.
 void choose_layouts(Graph& graph);
 
+/// Joins the CPU's quantized steps with the QuantizeLinear that follows them.
+void requantize(Graph& graph);
+
 /// Lets operators pack their constant inputs. Each raw weight is freed as soon as nothing else reads it.
 void pack_weights(Graph& graph, const Parallel& parallel, Precision precision = Precision::kFloat32);
 

@@ -4,6 +4,7 @@
 #include "kernels/channels_last.h"
 
 #include "graph/backward.h"
+#include "kernels/bytes.h"
 #include "kernels/channels_last_gradient.h"
 #include "kernels/transposed_filters.h"
 #include "ops/common/slices.h"
@@ -20,8 +21,8 @@ namespace {
 
 kernels::ImageWindows windows_over(const Window& window, const Shape& kernel, const Tensor& x,
                                    float* y = nullptr) {
-  const WindowAxes axes = window.axes(x.shape().slice(1, x.rank() - 1), kernel);
-  return {x.dim(0), x.dim(-1), axes.size() == 2 ? axes[0] : WindowAxis(), axes.back(), x.data<float>(), y};
+  const auto [down, across] = window.plane(x.shape(), kernel);
+  return {x.dim(0), x.dim(-1), down, across, x.data<float>(), y};
 }
 
 Shape kernel_of(const Tensor& weights) { return weights.shape().slice(2, weights.rank()); }
@@ -158,7 +159,7 @@ class ChannelsLastMaxPool final : public Operator {
   }
 
   void infer(ShapeContext& context) const override {
-    context.set_type(0, context.type(0, {kFloat32}));
+    context.set_type(0, context.type(0, {kFloat32, kInt8, kUint8}));
     const Dims x = as_channels_first(context, 0);
     context.set_shape(0, Dims::filled(x.size(), Dim::unknown()));
     Dims shape = x.slice(0, 2);
@@ -167,9 +168,14 @@ class ChannelsLastMaxPool final : public Operator {
   }
 
   void run(RunContext& context) const override {
-    kernels::max_pool_channels_last(
-        context.parallel(),
-        windows_over(window_, window_.kernel_shape(), context.input(0), context.output(0).data<float>()));
+    const Tensor& x = context.input(0);
+    Tensor& y = context.output(0);
+    if (x.type() == kFloat32)
+      return kernels::max_pool_channels_last(
+          context.parallel(), windows_over(window_, window_.kernel_shape(), x, y.data<float>()));
+    const auto [down, across] = window_.plane(x.shape(), window_.kernel_shape());
+    kernels::max_pool_bytes(context.parallel(), {x.dim(0), down, across}, x.dim(-1), x.type() == kInt8,
+                            x.data<uint8_t>(), y.data<uint8_t>());
   }
 
   void gradient(Backward& b) const override { b.set_by_kernel({0}, {0}, {b.incoming()}); }

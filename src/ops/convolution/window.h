@@ -38,6 +38,12 @@ class Window {
     return axes(x.slice(2, x.size()), weights.slice(2, weights.size()));
   }
 
+  /// Down and across, from the whole shape of images or signals that have their channels last.
+  std::array<WindowAxis, 2> plane(const Shape& x, const Shape& kernel) const {
+    const WindowAxes found = axes(x.slice(1, x.size() - 1), kernel);
+    return {found.size() == 2 ? found[0] : WindowAxis(), found.back()};
+  }
+
   /// The whole shape of a convolution's output. Checks the ranks, channels and groups too.
   Dims convolution_shape(const Dims& x, const Dims& weights, int64_t groups) const;
 

@@ -1,70 +1,26 @@
-// An exact convolution of bytes with channels last, and its sums scaled to floats. Only the layout pass makes
-// it.
+// An exact convolution of bytes with channels last. Only the layout pass makes it.
 
-#include <cstring>
+#include "ops/quantization/channels_last_integer_conv.h"
 
 #include "graph/registry.h"
 #include "kernels/integer_gemm.h"
 #include "ops/common/tensors.h"
 #include "ops/convolution/channels_last.h"
 #include "ops/convolution/window.h"
+#include "ops/quantization/byte_coding.h"
 
 namespace tenon::core {
 namespace {
 
-/// An image of few channels has runs so short that a call would cost more than the copy.
-void copy_run(uint8_t* target, const uint8_t* source, int64_t count) {
-  constexpr int64_t kPiece = 8;
-  if (count < kPiece || count > 4 * kPiece) {
-    std::memcpy(target, source, count);
-    return;
-  }
-#pragma GCC unroll 4
-  for (int64_t piece = 0; piece < 4; ++piece) {
-    const int64_t at = std::min(piece * kPiece, count - kPiece);
-    std::memcpy(target + at, source + at, kPiece);
-  }
-}
-
-/// Each output pixel's window as one row of a matrix, tap after tap.
-struct ByteWindows {
-  void write(int64_t pixel, uint8_t* row) const {
-    const int64_t column = pixel % across.output;
-    const int64_t line = pixel / across.output % down.output;
-    const uint8_t* const image =
-        x + pixel / across.output / down.output * down.input * across.input * channels;
-    const kernels::Interval lines = down.taps_inside(line);
-    const kernels::Interval taps = across.taps_inside(column);
-    if (lines.size() < down.kernel || taps.size() < across.kernel)
-      std::memset(row, padding, down.kernel * across.kernel * channels);
-    const int64_t together = across.dilation == 1 ? taps.size() : 1;
-    const int64_t count = together * channels;
-    const int64_t source_step = down.dilation * across.input * channels;
-    const int64_t target_step = across.kernel * channels;
-    for (int64_t tap = taps.begin; tap < taps.end; tap += together) {
-      const int64_t first = (down.position(line, 0) * across.input + across.position(column, tap)) * channels;
-      uint8_t* const target = row + tap * channels;
-      for (int64_t k = lines.begin; k < lines.end; ++k)
-        copy_run(target + k * target_step, image + (first + k * source_step), count);
-    }
-  }
-
-  WindowAxis down;
-  WindowAxis across;
-  int64_t channels;
-  const uint8_t* x;
-  uint8_t padding;
-};
-
-class ChannelsLastIntegerConv final : public Operator {
+class ChannelsLastIntegerConv final : public Operator, IntegerConvInputs {
  public:
   explicit ChannelsLastIntegerConv(NodeSpec& spec) : window_(spec) {
     require(read_groups(spec) == 1, "groups need channels first");
   }
 
   void infer(ShapeContext& context) const override {
-    constexpr TypeSet kByteTypes{kInt8, kUint8};
-    context.set_type(0, context.type(kScale, {kFloat32}));
+    context.set_type(0, context.has_input(kYScale) ? check_byte_coding(context, kYScale) : kFloat32);
+    context.common_type({kScale, kRealBias}, {kFloat32});
     context.common_type({kX, kXZero}, kByteTypes);
     context.common_type({kWeights, kWeightsZero}, kByteTypes);
     const Dims weights = context.shape(kWeights);
@@ -78,22 +34,26 @@ class ChannelsLastIntegerConv final : public Operator {
       if (context.has_input(input) && product(context.shape(input)).value() != 1)
         context.require_shape(input, {weights[0]});
     }
+    if (context.has_input(kRealBias)) context.require_shape(kRealBias, {weights[0]});
     if (!context.has_input(kBias)) return;
     context.type(kBias, {kInt32});
     context.require_shape(kBias, {weights[0]});
   }
 
   void pack(PackContext& context) override {
-    if (context.constant(kWeights) == nullptr) return;
-    packed_ = context.pack(kWeights, "byte filters", [&](const Tensor& weights) {
+    const Tensor* const given = context.constant(kWeights);
+    if (given == nullptr || given->size() == 0) return;
+    const auto [down, across] = window_.stated_plane(given->shape().slice(2, given->rank()));
+    const int64_t runs = kernels::runs_in_window(down, across);
+    packed_ = context.pack(kWeights, text("byte filters in {} runs", runs), [&](const Tensor& weights) {
       const int64_t outputs = weights.dim(0);
       const int64_t depth = weights.size() / outputs;
       Tensor by_taps = context.allocate(weights.type(), {outputs, depth / weights.dim(1), weights.dim(1)});
       transpose_into(context.parallel(), weights.view({outputs, by_taps.dim(2), by_taps.dim(1)}), {0, 2, 1},
                      by_taps);
-      Tensor panels = context.allocate(kInt32, {kernels::packed_words(depth, outputs)});
+      Tensor panels = context.allocate(kInt32, {kernels::packed_words(depth, outputs, runs)});
       kernels::pack_bytes(context.parallel(), {by_taps.data<uint8_t>(), 1, depth, weights.type() == kInt8},
-                          depth, outputs, panels.data<int32_t>());
+                          depth, outputs, panels.data<int32_t>(), runs);
       return panels;
     });
   }
@@ -111,29 +71,30 @@ class ChannelsLastIntegerConv final : public Operator {
     const Tensor x_zero = words(kXZero);
     const Tensor weights_zero = words(kWeightsZero);
     const Tensor bias = words(kBias);
-    const WindowAxes axes =
-        window_.axes(x.shape().slice(1, x.rank() - 1), weights.shape().slice(2, weights.rank()));
-    const ByteWindows windows{axes.size() == 2 ? axes[0] : WindowAxis(), axes.back(), x.dim(-1),
-                              x.data<uint8_t>(), static_cast<uint8_t>(offsets(x_zero)[0])};
-    const auto write_row = [&](int64_t pixel, uint8_t* row) { windows.write(pixel, row); };
+    const auto [down, across] = window_.plane(x.shape(), weights.shape().slice(2, weights.rank()));
     Tensor& y = context.output(0);
-    kernels::integer_gemm(context.parallel(), context.workspace(),
-                          {.rows = y.size() / y.dim(-1),
-                           .columns = y.dim(-1),
-                           .depth = weights.size() / y.dim(-1),
-                           .a = {.is_signed = x.type() == kInt8},
-                           .a_source = write_row,
-                           .b = {.is_signed = weights.type() == kInt8},
-                           .packed_b = packed_.data<int32_t>(),
-                           .a_zero_points = offsets(x_zero),
-                           .b_zero_points = offsets(weights_zero),
-                           .column_biases = offsets(bias),
-                           .scaled = {y.data<float>(), context.input(kScale).elements<float>()}});
+    kernels::IntegerGemm product{.rows = y.size() / y.dim(-1),
+                                 .columns = y.dim(-1),
+                                 .depth = weights.size() / y.dim(-1),
+                                 .a = {x.data<uint8_t>(), x.dim(-1), 1, x.type() == kInt8},
+                                 .images = kernels::ByteImages{x.dim(0), down, across},
+                                 .b = {.is_signed = weights.type() == kInt8},
+                                 .packed_b = packed_.data<int32_t>(),
+                                 .a_zero_points = offsets(x_zero),
+                                 .b_zero_points = offsets(weights_zero),
+                                 .column_biases = offsets(bias),
+                                 .scaled = {.scales = context.input(kScale).elements<float>()}};
+    if (context.has_input(kRealBias))
+      product.scaled.epilogue.column_bias = context.input(kRealBias).data<float>();
+    if (context.has_input(kYScale)) {
+      product.quantized = {y.data<uint8_t>(), byte_coding(context, kYScale)};
+    } else {
+      product.scaled.c = y.data<float>();
+    }
+    kernels::integer_gemm(context.parallel(), context.workspace(), product);
   }
 
  private:
-  enum Input : uint8_t { kX, kWeights, kScale, kXZero, kWeightsZero, kBias };
-
   Window window_;
   Tensor packed_;
 };
@@ -142,7 +103,7 @@ class ChannelsLastIntegerConv final : public Operator {
 
 void add_channels_last_integer_conv(Registry& registry) {
   registry.add<ChannelsLastIntegerConv>("ChannelsLastIntegerConv",
-                                        {.domain = kTenonDomain, .inputs = {3, 6}});
+                                        {.domain = kTenonDomain, .inputs = {3, IntegerConvInputs::kCount}});
 }
 
 }  // namespace tenon::core

@@ -10,6 +10,7 @@ void add_integer_products(Registry& registry);
 void add_matmul_nbits(Registry& registry);
 void add_qlinear(Registry& registry);
 void add_quantize(Registry& registry);
+void add_quantized_add(Registry& registry);
 void add_scaled_products(Registry& registry);
 
 void add_quantization_family(Registry& registry) {
@@ -21,6 +22,7 @@ void add_quantization_family(Registry& registry) {
   add_matmul_nbits(registry);
   add_qlinear(registry);
   add_quantize(registry);
+  add_quantized_add(registry);
   add_scaled_products(registry);
 }
 

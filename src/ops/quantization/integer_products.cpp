@@ -8,11 +8,10 @@
 #include "ops/elementwise/arithmetic.h"
 #include "ops/linalg/linear.h"
 #include "ops/linalg/matmul.h"
+#include "ops/quantization/byte_coding.h"
 
 namespace tenon::core {
 namespace {
-
-constexpr TypeSet kByteTypes{kInt8, kUint8};
 
 kernels::ByteMatrix byte_matrix(const Tensor& tensor, int64_t offset, int64_t row_stride) {
   return {tensor.buffer() ? tensor.data<uint8_t>() + offset : nullptr, row_stride, 1, tensor.type() == kInt8};

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "graph/registry.h"
-#include "kernels/integer_gemm.h"
+#include "kernels/bytes.h"
 #include "kernels/rows.h"
 #include "ops/common/tensors.h"
 #include "ops/quantization/granularity.h"
@@ -53,10 +53,9 @@ constexpr double kQuantizeNanoseconds = 0.4;
 
 /// From float32 to int8 or uint8.
 void quantize_all(const Parallel& parallel, const Tensor& x, float scale, float zero_point, Tensor& y) {
-  const float low = y.type() == kInt8 ? -128 : 0;
+  const kernels::ByteCoding coding{scale, zero_point, y.type() == kInt8};
   parallel.for_ranges(x.size(), kQuantizeNanoseconds, [&](int64_t begin, int64_t end, int) {
-    kernels::quantize_bytes(x.data<float>() + begin, end - begin, scale, zero_point, low, low + 255,
-                            y.data<uint8_t>() + begin);
+    kernels::quantize_bytes(x.data<float>() + begin, end - begin, coding, y.data<uint8_t>() + begin);
   });
 }
 

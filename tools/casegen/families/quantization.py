@@ -24,7 +24,7 @@ from casegen.elements import (
 )
 from casegen.families.convolution import draw_channels, draw_window
 from casegen.family import cases
-from casegen.graph import Outputs
+from casegen.graph import Edge, Outputs
 
 MICROSOFT = "com.microsoft"
 
@@ -161,6 +161,42 @@ def between_dequantizers(d: Draw) -> Outputs:
         "QuantizeLinear", y, d.constant(np.array(16, np.float32)), d.constant(codes(d, [], element))
     )
     return [y, d.op("MaxPool", pooled, kernel_shape=[2] * rank, pads=[1] * rank + [0] * rank)]
+
+
+@cases(count=48, opsets=[19])
+def bytes_stay_bytes(d: Draw) -> Outputs:
+    """A residual block as a quantizer writes it. Scales of powers of two keep the oracle's floats exact."""
+    element, channels = d.each(UINT8, INT8), d.pick(3, 16, 67, 75)
+
+    def coding(exponent: int) -> list[Edge]:
+        return [d.constant(2.0**exponent), d.constant(codes(d, [], element))]
+
+    def recoded(reals: Edge, both: list[Edge]) -> Edge:
+        return d.op("DequantizeLinear", d.op("QuantizeLinear", reals, *both), *both)
+
+    def convolved(reals: Edge) -> Edge:
+        dilation = d.pick(1, 1, 2)
+        weights = d.constant(d.array([channels, channels, 3, 3], INT8, -5, 5))
+        return d.op(
+            "Conv",
+            reals,
+            d.op("DequantizeLinear", weights, d.constant(2.0**-4), d.constant(np.array(0, INT8))),
+            d.constant(d.array([channels], INT32, -40, 40).astype(FLOAT32) / 8),
+            pads=[dilation] * 4,
+            dilations=[dilation] * 2,
+        )
+
+    shape = [d.pick(1, 2), channels, d.pick(3, 9), d.pick(4, 41)]
+    x = d.op("DequantizeLinear", d.input(codes(d, shape, element), shape), *coding(-3))
+    kept = coding(0)
+    y = d.op("MaxPool", recoded(convolved(x), kept), kernel_shape=[3, 2], strides=[2, 1], pads=[1, 0, 1, 1])
+    y = recoded(y, kept)
+    shape = [1, channels, 1, 1]
+    by_channel = d.op("DequantizeLinear", d.input(codes(d, shape, element), shape), *coding(-1))
+    y = d.op("Add", recoded(convolved(y), coding(3)), d.pick(y, y, by_channel))
+    d.exact()
+    d.steps(has=["QuantizedAdd", "ChannelsLastMaxPool"], lacks=["Add", "QuantizeLinear", "DequantizeLinear"])
+    return d.op("QuantizeLinear", y, *coding(2))
 
 
 @cases("QLinearMatMul", count=24)
