@@ -80,31 +80,20 @@ using IntegerPrefetch = PanelPrefetch<(kGroupWords > 32 ? 2 : 1)>;
 
 struct IntegerTile {
   const uint8_t* const* starts;  ///< Of the runs of each row.
-  const int32_t* row_sums;
   int64_t runs;
   int64_t run_words;
   const int32_t* panel;
-  const int32_t* b_zero_points;
   const int32_t* column_terms;  ///< The biases, less the first row's zero point times B's sums.
-  bool has_row_terms;           ///< Whether anything else is added.
-  const float* scales;
-  const TileEpilogue* last_steps;
-  const VectorCoding* coding;
-  int64_t row;
-  int64_t column;
   IntegerPrefetch prefetch;
 };
 
-HWY_INLINE int32_t a_zero_point(const IntegerGemm& product, int64_t row) {
-  return product.a_zero_points[row] + (product.a.is_signed ? 128 : 0);
-}
-
-/// `kIsWhole` says that the panel has all its columns.
-template <bool kHasDotProduct, int Rows, bool kIsWhole>
-void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) {
+/// Writes rows of kWidth sums.
+template <bool kHasDotProduct, int Rows>
+void multiply_integer_tile(const IntegerTile& tile, int32_t* target) {
   Words sums[Rows][kVectors];
-#pragma GCC unroll 16
-  for (int i = 0; i < Rows * kVectors; ++i) sums[i / kVectors][i % kVectors] = hn::Zero(kWords);
+#pragma GCC unroll 32
+  for (int i = 0; i < Rows * kVectors; ++i)
+    sums[i / kVectors][i % kVectors] = hn::LoadU(kWords, tile.column_terms + i % kVectors * kLanes);
   const int32_t* panel = tile.panel;
   IntegerPrefetch prefetch = tile.prefetch;
   for (int64_t run = 0, runs = tile.runs, bytes = 4 * tile.run_words; run < runs; ++run) {
@@ -127,50 +116,18 @@ void multiply_integer_tile(const IntegerGemm& product, const IntegerTile& tile) 
     }
   }
 
-  const int64_t columns = std::min(kWidth, product.columns - tile.column);
-  // Integers are stored as the bits of floats, so that both kinds of result share the handling of a last
-  // vector.
-  float* const c = product.c != nullptr ? reinterpret_cast<float*>(product.c) : product.scaled.c;
-  uint8_t* const codes = product.quantized.c;
-  const IntegerTile t = tile;
-  const int64_t c_stride = product.columns;
-  const TileEpilogue steps = *tile.last_steps;
-#pragma GCC unroll 6
-  for (int row = 0; row < Rows; ++row) {
-    const int64_t index = t.row + row;
-    const int64_t start = index * c_stride + t.column;
-#pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v) {
-      const int64_t at = v * kLanes;
-      const int64_t lanes = kIsWhole ? kLanes : std::min(kLanes, columns - at);
-      if (lanes <= 0) continue;
-      Words exact = sums[row][v] + hn::LoadU(kWords, t.column_terms + at);
-      if (t.has_row_terms) {
-        const int32_t zero_point = product.a_zero_points[index] - product.a_zero_points[0];
-        const int64_t centred_sum = t.row_sums[row] - product.depth * a_zero_point(product, index);
-        exact = exact + hn::Set(kWords, product.row_biases[index]) -
-                hn::Set(kWords, zero_point) * hn::LoadU(kWords, panel + at) -
-                hn::Set(kWords, static_cast<int32_t>(centred_sum)) * hn::LoadU(kWords, t.b_zero_points + at);
-      }
-      const Vec scaled = t.scales != nullptr ? hn::ConvertTo(kFloats, exact) * load(t.scales + at)
-                                             : hn::BitCast(kFloats, exact);
-      const Vec value = finish_sum(scaled, steps, t.column + at, start + at, lanes);
-      if (codes != nullptr) {
-        t.coding->store_codes(value, codes + start + at, lanes);
-      } else {
-        store_first(value, c + start + at, lanes);
-      }
-    }
-  }
+#pragma GCC unroll 32
+  for (int i = 0; i < Rows * kVectors; ++i)
+    hn::StoreU(sums[i / kVectors][i % kVectors], kWords, target + i * kLanes);
 }
 
-using IntegerTileFunction = void (*)(const IntegerGemm&, const IntegerTile&);
+using IntegerTileFunction = void (*)(const IntegerTile&, int32_t*);
 
-/// By the number of rows less one, first for whole panels and then for others.
+/// By the number of rows less one.
 template <bool kHasDotProduct, int... Index>
 constexpr std::array<IntegerTileFunction, sizeof...(Index)> integer_tiles(
     std::integer_sequence<int, Index...> /*all*/) {
-  return {&multiply_integer_tile<kHasDotProduct, Index % kRows + 1, (Index < kRows)>...};
+  return {&multiply_integer_tile<kHasDotProduct, Index + 1>...};
 }
 
 /// Each run of the depth starts a new word.
@@ -269,7 +226,7 @@ class IntegerPanels {
       scales_ = for_panels(scratch, given.data(), given.size() > 1 ? 1 : 0, product.columns);
 #if HWY_TARGET == HWY_AVX3
     if (__builtin_cpu_supports("avx512vnni"))
-      tiles_ = integer_tiles<true>(std::make_integer_sequence<int, 2 * kRows>());
+      tiles_ = integer_tiles<true>(std::make_integer_sequence<int, kRows>());
 #endif
   }
 
@@ -281,47 +238,87 @@ class IntegerPanels {
     const int64_t words = a_.runs() * a_.run_words();
     const int64_t panel_words = words * kGroupWords + kWidth;
     const int64_t column = panel * kWidth;
-    const int64_t columns = std::min(kWidth, product_.columns - column);
     const int32_t* const own = b_ + panel * panel_words;
+    const int32_t* const b_sums = own + words * kGroupWords;
     std::array<int32_t, kWidth> column_terms;  // NOLINT(*-member-init): written before it is read
     for (int64_t at = 0; at < kWidth; at += kLanes) {
-      const Words sums = hn::LoadU(kWords, own + panel_words - kWidth + at);
-      hn::StoreU(hn::LoadU(kWords, biases_ + column + at) - hn::Set(kWords, a_zero_point(product_, 0)) * sums,
-                 kWords, &column_terms[at]);
+      const Words sums = hn::LoadU(kWords, b_sums + at);
+      hn::StoreU(hn::LoadU(kWords, biases_ + column + at) - hn::Set(kWords, a_zero_point(0)) * sums, kWords,
+                 &column_terms[at]);
     }
     const int64_t count = core::divide_up<int64_t>(block.count, kRows);
-    const VectorCoding coding(product_.quantized.coding);
-    const TileEpilogue last_steps = last_steps_.value_or(TileEpilogue());
     IntegerTile tile{
-        .starts = block.starts,
-        .row_sums = block.sums,
-        .runs = a_.runs(),
-        .run_words = a_.run_words(),
-        .panel = own,
-        .b_zero_points = zero_points_ + column,
-        .column_terms = column_terms.data(),
-        .has_row_terms =
-            !is_symmetric_ || product_.a_zero_points.step != 0 || product_.row_biases.data != nullptr,
-        .scales = scales_ != nullptr ? scales_ + column : nullptr,
-        .last_steps = &last_steps,
-        .coding = &coding,
-        .row = block.first,
-        .column = column,
-        .prefetch = IntegerPrefetch(own, own + panel_words, kGroupWords * sizeof(int32_t), count)};
-    for (int64_t left = count; left > 0; --left) {
-      const int64_t rows = core::divide_up(block.first + block.count - tile.row, left);
-      tiles_[rows - 1 + (columns == kWidth ? 0 : kRows)](product_, tile);
+        block.starts,        a_.runs(),
+        a_.run_words(),      own,
+        column_terms.data(), IntegerPrefetch(own, own + panel_words, kGroupWords * sizeof(int32_t), count)};
+    const bool has_row_terms =
+        !is_symmetric_ || product_.a_zero_points.step != 0 || product_.row_biases.data != nullptr;
+    alignas(64) std::array<int32_t, kRows * kWidth> sums;  // NOLINT(*-member-init): written before it is read
+    for (int64_t index = 0, done = 0; index < count; ++index) {
+      const int64_t rows = block.count / count + (index < block.count % count ? 1 : 0);
+      tiles_[rows - 1](tile, sums.data());
+      for (int64_t row = 0; has_row_terms && row < rows; ++row)
+        add_row_terms(block, done + row, column, b_sums, &sums[row * kWidth]);
+      deliver(sums.data(), block.first + done, rows, column);
+      done += rows;
       tile.starts += rows * tile.runs;
-      tile.row_sums += rows;
-      tile.row += rows;
       tile.prefetch.skip(words);
     }
-    if (last_steps_) return;
-    finish_block({.c = product_.scaled.c, .c_stride = product_.columns, .epilogue = product_.scaled.epilogue},
-                 block.first, block.count, column, columns);
   }
 
  private:
+  int32_t a_zero_point(int64_t row) const {
+    return product_.a_zero_points[row] + (product_.a.is_signed ? 128 : 0);
+  }
+
+  void add_row_terms(const RowBlock& block, int64_t row, int64_t column, const int32_t* b_sums,
+                     int32_t* sums) const {
+    const int64_t index = block.first + row;
+    const Words bias = hn::Set(kWords, product_.row_biases[index]);
+    const Words zero_point = hn::Set(kWords, a_zero_point(index) - a_zero_point(0));
+    const Words centred_sum = hn::Set(
+        kWords,
+        is_symmetric_ ? 0 : static_cast<int32_t>(block.sums[row] - product_.depth * a_zero_point(index)));
+    for (int64_t at = 0; at < kWidth; at += kLanes) {
+      hn::StoreU(hn::LoadU(kWords, sums + at) + bias - zero_point * hn::LoadU(kWords, b_sums + at) -
+                     centred_sum * hn::LoadU(kWords, zero_points_ + column + at),
+                 kWords, sums + at);
+    }
+  }
+
+  /// Takes a tile's exact sums to the product's result.
+  void deliver(const int32_t* sums, int64_t first_row, int64_t rows, int64_t column) const {
+    const int64_t stride = product_.columns;
+    const int64_t columns = std::min(kWidth, stride - column);
+    const int64_t corner = first_row * stride + column;
+    if (product_.c != nullptr) {
+      for (int64_t row = 0; row < rows; ++row)
+        std::copy_n(sums + row * kWidth, columns, product_.c + corner + row * stride);
+      return;
+    }
+    const auto for_values = [=, scales = scales_ + column,
+                             steps = last_steps_.value_or(TileEpilogue())](const auto& put) HWY_ATTR {
+      for_vectors(columns, [=](int64_t at, int64_t lanes) HWY_ATTR {
+        const Vec scale = load(scales + at);
+        for (int64_t row = 0, place = corner + at; row < rows; ++row, place += stride) {
+          const Vec value = hn::ConvertTo(kFloats, hn::LoadU(kWords, sums + row * kWidth + at)) * scale;
+          put(finish_sum(value, steps, column + at, place, lanes), place, lanes);
+        }
+      });
+    };
+    if (uint8_t* const codes = product_.quantized.c) {
+      const VectorCoding coding(product_.quantized.coding);
+      return for_values([=](Vec value, int64_t place, int64_t lanes)
+                            HWY_ATTR { coding.store_codes(value, codes + place, lanes); });
+    }
+    float* const c = product_.scaled.c;
+    for_values([=](Vec value, int64_t place, int64_t lanes)
+                   HWY_ATTR { store_first(value, c + place, lanes); });
+    if (!last_steps_)
+      finish_block({.c = c, .c_stride = stride, .epilogue = product_.scaled.epilogue}, first_row, rows,
+                   column, columns);
+  }
+
   const IntegerGemm& product_;
   const IntegerRows& a_;
   const int32_t* b_;
@@ -330,8 +327,8 @@ class IntegerPanels {
   const float* scales_ = nullptr;
   bool is_symmetric_;
   std::optional<TileEpilogue> last_steps_;
-  std::array<IntegerTileFunction, size_t{2} * kRows> tiles_ =
-      integer_tiles<false>(std::make_integer_sequence<int, 2 * kRows>());
+  std::array<IntegerTileFunction, kRows> tiles_ =
+      integer_tiles<false>(std::make_integer_sequence<int, kRows>());
 };
 
 void multiply_integers(const core::Parallel& parallel, core::Workspace& workspace,

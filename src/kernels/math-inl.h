@@ -65,7 +65,46 @@ HWY_INLINE Vec exp(Vec x) {
   return fraction * power_of_two(half) * power_of_two(shifted - half + splat(kRoundingShift));
 }
 
-/// The chance that a standard normal variable exceeds t >= 0, to about 1e-7, and 0 beyond 6.5.
+/// The chance that a standard normal variable exceeds t >= 0, to about 1e-7, and 0 from about 6.5 on.
+#if HWY_TARGET == HWY_AVX3
+// A vector holds one coefficient of 16 short polynomials, each around a multiple of the step. That is a third
+// of the other form's chain of dependent steps, which is what limits its speed.
+HWY_INLINE Vec normal_tail(Vec t) {
+  constexpr float kStep = 0.4375F;
+  // clang-format off
+  alignas(64) static constexpr float kCoefficients[][kLanes] = {
+      {-0.00965947751F, -0.00565687101F, 0.0022273059F, 0.00606442615F, 0.00429314189F, 0.000877815764F,
+       -0.000947128574F, -0.0010539334F, -0.000580619846F, -0.000217494773F, -6.02910332e-05F,
+       -1.2834329e-05F, -2.14064744e-06F, -2.83238904e-07F, -2.99777021e-08F, 0},
+      {-0.000101028294F, -0.0183545463F, -0.0219743792F, -0.0117605235F, 0.000299740495F, 0.00585344527F,
+       0.00539302081F, 0.00299493875F, 0.00119015668F, 0.000358612422F, 8.42214358e-05F, 1.56596052e-05F,
+       2.32797697e-06F, 2.78558616e-07F, 2.69566023e-08F, 0},
+      {0.0665028542F, 0.0488555431F, 0.0106287654F, -0.0203037839F, -0.0296573173F, -0.0230023116F,
+       -0.0124928476F, -0.00512103038F, -0.00163622305F, -0.000414510374F, -8.41186993e-05F,
+       -1.37663783e-05F, -1.82526003e-06F, -1.96723292e-07F, -1.72779462e-08F, 0},
+      {-6.39653251e-07F, 0.0793002397F, 0.119020693F, 0.110638984F, 0.0754943267F, 0.0398804583F,
+       0.0167008769F, 0.00561485533F, 0.00152696227F, 0.000337530655F, 6.08450573e-05F, 8.96562324e-06F,
+       1.08174083e-06F, 1.0700721e-07F, 8.68717009e-09F, 0},
+      {-0.398942262F, -0.362532318F, -0.272055F, -0.168593198F, -0.086277321F, -0.036460828F, -0.012724177F,
+       -0.0036669611F, -0.000872683129F, -0.000171506676F, -2.7834305e-05F, -3.73040325e-06F,
+       -4.12865688e-07F, -3.77347575e-08F, -2.84811197e-09F, 0},
+      {0.5F, 0.330874383F, 0.190786958F, 0.0946757421F, 0.040059153F, 0.0143530183F, 0.00433244742F,
+       0.00109748286F, 0.000232629696F, 4.11677902e-05F, 6.0717357e-06F, 7.45297257e-07F, 7.60548957e-08F,
+       6.44641052e-09F, 4.53508758e-10F, 0}};
+  // clang-format on
+  const Vec held = at_most(t, (kLanes - 1) * kStep);
+  const Vec shifted = hn::MulAdd(held, splat(1 / kStep), splat(kRoundingShift));
+  const Vec r = hn::NegMulAdd(shifted - splat(kRoundingShift), splat(kStep), held);
+  const auto coefficient = [piece = _mm512_castps_si512(shifted.raw)](int index) HWY_ATTR {
+    return Vec{_mm512_permutexvar_ps(piece, load(kCoefficients[index]).raw)};
+  };
+  Vec sum = coefficient(0);
+#pragma GCC unroll 5
+  for (int index = 1; index < std::ssize(kCoefficients); ++index)
+    sum = hn::MulAdd(sum, r, coefficient(index));
+  return sum;
+}
+#else
 HWY_INLINE Vec normal_tail(Vec t) {
   const Vec log2 =
       polynomial(t, 1.15983816e-07F, -3.08921017e-06F, 3.19949104e-05F, -0.000135156413F, -0.000274624937F,
@@ -76,6 +115,7 @@ HWY_INLINE Vec normal_tail(Vec t) {
       polynomial(r, 0.0013265172F, 0.00967152603F, 0.0555073284F, 0.240222424F, 0.693147004F, 1.0F);
   return hn::IfThenZeroElse(t > splat(6.5F), fraction * power_of_two(shifted));
 }
+#endif
 
 HWY_INLINE Vec gelu(Vec x) {
   const Vec tail = normal_tail(hn::Abs(x));

@@ -191,9 +191,7 @@ def bytes_stay_bytes(d: Draw) -> Outputs:
     kept = coding(0)
     y = d.op("MaxPool", recoded(convolved(x), kept), kernel_shape=[3, 2], strides=[2, 1], pads=[1, 0, 1, 1])
     y = recoded(y, kept)
-    shape = [1, channels, 1, 1]
-    by_channel = d.op("DequantizeLinear", d.input(codes(d, shape, element), shape), *coding(-1))
-    y = d.op("Add", recoded(convolved(y), coding(3)), d.pick(y, y, by_channel))
+    y = d.op("Add", recoded(convolved(y), coding(3)), y)
     d.exact()
     d.steps(has=["QuantizedAdd", "ChannelsLastMaxPool"], lacks=["Add", "QuantizeLinear", "DequantizeLinear"])
     return d.op("QuantizeLinear", y, *coding(2))
