@@ -18,9 +18,9 @@ constexpr int64_t kDepthBlock = 192;
 
 /// The rows of A that stay in the second-level cache while the panels stream past.
 constexpr int64_t kRowBlockFloats = 96 * 1024;
-constexpr int64_t kMostBlockRows = 192;
+constexpr int64_t kMostBlockRows = 264;
 /// With fewer, a deep product waits for its panels, which each block reads again.
-constexpr int64_t kFewestBlockRows = 132;
+constexpr int64_t kFewestBlockRows = 204;
 /// Each block of rows packs an unpacked B again, which costs more than fetching A from further away.
 constexpr int64_t kMostRowsPerPacking = 1024;
 constexpr int64_t kTasksPerLane = 2;

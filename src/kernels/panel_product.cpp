@@ -36,6 +36,13 @@ HWY_INLINE Vec add_product(Vec a, Vec b, Vec sum) {
   return hn::MulAdd(a, b, sum);
 }
 
+/// Stops GCC from working out the addresses of a whole tile ahead, which takes more registers than there are.
+template <typename T>
+HWY_INLINE T* opaque(T* pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 /// `kIsWhole` says that the panel's last vector is.
 template <int Rows, int Vectors, bool kIsWhole, bool kIsInPairs>
 void multiply_tile(const PanelProduct& product, const Tile& tile) {
@@ -49,6 +56,7 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
   const MatrixView a = tile.a;
   const float* panel = product.panel;
   Prefetch prefetch = tile.prefetch;
+#pragma GCC unroll 4
   for (int64_t k = 0, depth = product.depth; k < depth; ++k, panel += Vectors * kLanes) {
     prefetch.fetch();
     Vec b[Vectors];
@@ -62,23 +70,34 @@ void multiply_tile(const PanelProduct& product, const Tile& tile) {
     }
   }
 
-  // One sum at a time: GCC keeps the array in registers only while nothing refers to it as a whole.
+  // Each step is one pass, since a test for each sum would cost more than the steps. GCC keeps the array in
+  // registers only while nothing refers to it as a whole.
   const int64_t c_stride = product.c_stride;
-  const bool accumulates = product.accumulate;
-  TileEpilogue steps = product.epilogue;
   const int64_t last_lanes = kIsWhole ? kLanes : product.columns - (Vectors - 1) * kLanes;
-  float* const c = tile.c;
-  if (steps.residual != nullptr) steps.residual += c - product.c;
+  const TileEpilogue& steps = product.epilogue;
+  float* c = tile.c;
+  const auto add = [&](const float* term, int64_t stride) __attribute__((always_inline)) HWY_ATTR {
 #pragma GCC unroll 8
-  for (int row = 0; row < Rows; ++row) {
+    for (int row = 0; row < Rows; ++row, term = opaque(term) + stride) {
 #pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) {
-      const int64_t at = row * c_stride + v * kLanes;
-      const int64_t lanes = v + 1 < Vectors ? kLanes : last_lanes;
-      Vec sum = sums[row][v];
-      if (accumulates) sum = sum + load_first(c + at, lanes);
-      store_first(finish_sum(sum, steps, v * kLanes, at, lanes), c + at, lanes);
+      for (int v = 0; v < Vectors; ++v)
+        sums[row][v] = sums[row][v] + load_first(term + v * kLanes, v + 1 < Vectors ? kLanes : last_lanes);
     }
+  };
+  if (product.accumulate) add(c, c_stride);
+  if (steps.bias != nullptr) add(steps.bias, 0);
+  if (steps.residual != nullptr) add(steps.residual + (c - product.c), c_stride);
+  if (steps.clamps) {
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i)
+      sums[i / Vectors][i % Vectors] =
+          at_most(at_least(sums[i / Vectors][i % Vectors], steps.low), steps.high);
+  }
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; ++row, c = opaque(c) + c_stride) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v)
+      store_first(sums[row][v], c + v * kLanes, v + 1 < Vectors ? kLanes : last_lanes);
   }
 }
 
