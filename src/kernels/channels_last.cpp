@@ -243,12 +243,6 @@ void for_output_rows(const core::Parallel& parallel, const ImageWindows& w, cons
 
 }  // namespace
 
-bool ImageWindows::is_pointwise() const {
-  return std::ranges::all_of(std::array{down, across}, [](const WindowAxis& axis) {
-    return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
-  });
-}
-
 void unfold_pixels(const ImageWindows& windows, int64_t first, int64_t count, float* rows) {
   TENON_DISPATCH(unfold_rows)(windows, first, count, rows);
 }
@@ -301,6 +295,8 @@ void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scrat
                             const ImageWindows& windows, const Filters& filters, const Epilogue& epilogue) {
   if (filters.method == Filters::Method::kWinograd)
     return convolve_winograd(parallel, scratch, windows, filters, epilogue);
+  if (filters.method == Filters::Method::kDepthwise)
+    return convolve_depthwise(parallel, windows, filters, epilogue);
   const UnfoldedPixels unfolded(windows);
   const Gemm product{.rows = windows.output_pixels(),
                      .columns = filters.outputs,
@@ -312,7 +308,12 @@ void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scrat
                      .c_stride = filters.outputs,
                      .epilogue = epilogue,
                      .is_rounded = filters.is_rounded};
-  if (filters.method == Filters::Method::kProduct) return gemm(parallel, scratch, product);
+  gemm(parallel, scratch, product);
+}
+
+void convolve_depthwise(const core::Parallel& parallel, const ImageWindows& windows, const Filters& filters,
+                        const Epilogue& epilogue) {
+  const Gemm product{.c = windows.y, .c_stride = filters.outputs, .epilogue = epilogue};
   const std::optional<TileEpilogue> last = epilogue.residual == nullptr ? in_tiles(epilogue) : std::nullopt;
   for_output_rows(parallel, windows, [&](int64_t index) {
     TENON_DISPATCH(filter_row)(windows, index, filters.packed, last.value_or(TileEpilogue()));

@@ -11,8 +11,7 @@ namespace tenon::kernels {
 struct ImageWindows {
   std::int64_t output_pixels() const { return batch * down.output * across.output; }
 
-  /// Whether each window is the one pixel at its output's own place.
-  bool is_pointwise() const;
+  bool is_pointwise() const { return down.is_pointwise() && across.is_pointwise(); }
 
   /// The first channel of a pixel that is not in the padding.
   const float* pixel(std::int64_t image, std::int64_t row, std::int64_t column) const {
@@ -72,6 +71,10 @@ struct Filters {
 /// The epilogue's columns are the output's channels.
 void convolve_channels_last(const core::Parallel& parallel, core::Scratch& scratch,
                             const ImageWindows& windows, const Filters& filters, const Epilogue& epilogue);
+
+/// The same for filters of that method, which need no scratch.
+void convolve_depthwise(const core::Parallel& parallel, const ImageWindows& windows, const Filters& filters,
+                        const Epilogue& epilogue);
 
 /// NaN wins, and a window that is all padding gives minus infinity.
 void max_pool_channels_last(const core::Parallel& parallel, const ImageWindows& windows);

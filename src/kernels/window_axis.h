@@ -28,6 +28,9 @@ struct WindowAxis {
   /// The length of input that the kernel spans.
   std::int64_t extent() const { return (kernel - 1) * dilation + 1; }
 
+  /// Whether each output reads only the input at its own place.
+  bool is_pointwise() const { return kernel == 1 && stride == 1 && pad_begin == 0 && pad_end == 0; }
+
   /// Where an output reads with one of the kernel's taps. Below 0 and from `input` on there is padding.
   std::int64_t position(std::int64_t output_index, std::int64_t tap) const {
     return output_index * stride + tap * dilation - pad_begin;

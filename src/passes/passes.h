@@ -23,6 +23,9 @@ void fuse(Graph& graph);
 /// Puts channels last around the convolutions of images, which suits the CPU's kernels. Packing must follow.
 void choose_layouts(Graph& graph);
 
+/// Joins depthwise convolutions with the pointwise ones around them. Packing must follow.
+void join_separable(Graph& graph);
+
 /// Joins the CPU's quantized steps with the QuantizeLinear that follows them.
 void requantize(Graph& graph);
 

@@ -109,6 +109,7 @@ void Model::compile(ByteSource& source, const std::filesystem::path& path, const
     place_on_device(*graph, options.precision, parallel.cancellation());
   } else if (options.optimize) {
     choose_layouts(*graph);
+    join_separable(*graph);
     requantize(*graph);
   }
   if (options.optimize) pack_weights(*graph, parallel, options.precision);

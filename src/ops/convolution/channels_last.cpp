@@ -49,26 +49,15 @@ class ChannelsLastConv final : public Operator {
   void pack(PackContext& context) override {
     const Tensor* const given = context.constant(kWeights);
     if (given == nullptr) return;
-    const kernels::Filters filters = filters_for(*given);
-    // Winograd's method saves more than rounding would, and magnifies its errors.
-    is_rounded_ = filters.method == kernels::Filters::Method::kProduct && rounds_weights(context);
-    packed_ = context.pack(
-        kWeights, text("filters {}", static_cast<int>(filters.method)), [&](const Tensor& weights) {
-          Tensor packed = context.allocate(kFloat32, {filters.packed_floats()});
-          Workspace workspace(context.account());
-          filters.pack(context.parallel(), workspace, filters.as_stored(weights.data<float>()),
-                       packed.data<float>());
-          return is_rounded_ ? rounded_panels(context, packed, filters.taps * filters.inputs, filters.outputs)
-                             : packed;
-        });
+    filters_ = filters_for(*given);
+    packed_ = packed_filters(context, kWeights, filters_);
   }
 
   void run(RunContext& context) const override {
     const Tensor& weights = context.input(kWeights);
-    kernels::Filters filters = filters_for(weights);
-    filters.packed = packed_.data<float>();
-    filters.is_rounded = is_rounded_;
+    kernels::Filters filters = filters_;
     if (filters.packed == nullptr) {
+      filters = filters_for(weights);
       float* const packed = context.scratch<float>(filters.packed_floats()).data();
       filters.pack(context.parallel(), context.workspace(), filters.as_stored(weights.data<float>()), packed);
       filters.packed = packed;
@@ -147,8 +136,8 @@ class ChannelsLastConv final : public Operator {
   Window window_;
   int64_t groups_;
   kernels::Unary activation_;
+  kernels::Filters filters_;  // unset unless the weights are constant
   Tensor packed_;
-  bool is_rounded_ = false;
 };
 
 class ChannelsLastMaxPool final : public Operator {
@@ -191,6 +180,23 @@ class ChannelsLastMaxPool final : public Operator {
 };
 
 }  // namespace
+
+Tensor packed_filters(PackContext& context, int input, kernels::Filters& filters) {
+  // Winograd's method saves more than rounding would, and magnifies its errors.
+  const bool rounds = filters.method == kernels::Filters::Method::kProduct && rounds_weights(context);
+  Tensor result =
+      context.pack(input, text("filters {}", static_cast<int>(filters.method)), [&](const Tensor& weights) {
+        Tensor packed = context.allocate(kFloat32, {filters.packed_floats()});
+        Workspace workspace(context.account());
+        filters.pack(context.parallel(), workspace, filters.as_stored(weights.data<float>()),
+                     packed.data<float>());
+        return rounds ? rounded_panels(context, packed, filters.taps * filters.inputs, filters.outputs)
+                      : packed;
+      });
+  filters.packed = result.data<float>();
+  filters.is_rounded = rounds;
+  return result;
+}
 
 Tensor packed_transposed(PackContext& context, int input, const kernels::TransposedFilters& filters) {
   return context.pack(input, text("transposed filters {}", filters.layout()), [&](const Tensor& weights) {

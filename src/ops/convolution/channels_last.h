@@ -18,6 +18,9 @@ inline Dims as_channels_last(const Dims& shape) {
   return with_axis(without_axis(shape, 1), shape.size() - 1, shape[1]);
 }
 
+/// Packs a constant input, rounds it if the precision allows, and points `filters` at the result.
+Tensor packed_filters(PackContext& context, int input, kernels::Filters& filters);
+
 /// Packs a constant input.
 Tensor packed_transposed(PackContext& context, int input, const kernels::TransposedFilters& filters);
 

@@ -7,6 +7,7 @@ void add_channels_last(Registry& registry);
 void add_conv(Registry& registry);
 void add_conv_transpose(Registry& registry);
 void add_deform_conv(Registry& registry);
+void add_separable_conv(Registry& registry);
 
 void add_convolution_family(Registry& registry) {
   add_causal_conv(registry);
@@ -14,6 +15,7 @@ void add_convolution_family(Registry& registry) {
   add_conv(registry);
   add_conv_transpose(registry);
   add_deform_conv(registry);
+  add_separable_conv(registry);
 }
 
 }  // namespace tenon::core

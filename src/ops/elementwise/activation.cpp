@@ -110,16 +110,18 @@ kernels::Unary named_activation(std::string_view op_type, float alpha, float bet
   fail(ErrorCode::kUnsupported, "the fused activation {} is not supported", quote(op_type));
 }
 
-kernels::Unary read_fused_activation(NodeSpec& spec) {
-  const int64_t kind = spec.integer("activation", 0);
+kernels::Unary read_fused_activation(NodeSpec& spec, std::string_view prefix) {
+  const std::string name = std::string(prefix) + "activation";
+  const int64_t kind = spec.integer(name, 0);
   require(kind >= 0 && kind <= static_cast<int64_t>(Kind::kSqrt), "there is no activation {}", kind);
-  return {static_cast<Kind>(kind), spec.number("activation_alpha", 0), spec.number("activation_beta", 0)};
+  return {static_cast<Kind>(kind), spec.number(name + "_alpha", 0), spec.number(name + "_beta", 0)};
 }
 
-void write_fused_activation(const kernels::Unary& function, Attributes& attributes) {
-  attributes["activation"] = static_cast<int64_t>(function.kind);
-  attributes["activation_alpha"] = function.alpha;
-  attributes["activation_beta"] = function.beta;
+void write_fused_activation(const kernels::Unary& function, Attributes& attributes, std::string_view prefix) {
+  const std::string name = std::string(prefix) + "activation";
+  attributes[name] = static_cast<int64_t>(function.kind);
+  attributes[name + "_alpha"] = function.alpha;
+  attributes[name + "_beta"] = function.beta;
 }
 
 void add_activation(Registry& registry) {

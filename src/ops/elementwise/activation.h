@@ -35,8 +35,9 @@ Edge* activation_gradient(Backward& b, const kernels::Unary& function, Edge* kno
 /// The activation that ONNX Runtime's fused operators name, or none for an empty name.
 kernels::Unary named_activation(std::string_view op_type, float alpha, float beta);
 
-// How Tenon's fused operators carry an activation in their attributes.
-kernels::Unary read_fused_activation(NodeSpec& spec);
-void write_fused_activation(const kernels::Unary& function, Attributes& attributes);
+// How Tenon's fused operators carry an activation in their attributes. One with several gives each a prefix.
+kernels::Unary read_fused_activation(NodeSpec& spec, std::string_view prefix = "");
+void write_fused_activation(const kernels::Unary& function, Attributes& attributes,
+                            std::string_view prefix = "");
 
 }  // namespace tenon::core

@@ -250,6 +250,28 @@ def many_channels(d: Draw) -> Outputs:
     return y
 
 
+@cases(count=36, opsets=[18])
+def separable(d: Draw) -> Outputs:
+    """The larger images take several bands."""
+    stages = d.each("all", "no expansion", "no projection")
+    narrow, wide, size, stride = d.pick(3, 16), d.pick(19, 96), d.pick(3, 3, 5), d.pick(1, 1, 2)
+    inputs = wide if stages == "no expansion" else narrow
+    shape = [d.pick(1, 2), inputs, *d.pick([5, 6], [61, 40], [90, 23])]
+    x = d.input(d.array(shape, low=-1, high=1), ["n", inputs, "h", "w"])
+    x = d.op("Relu", layer(d, x, inputs, inputs, 3, pads=[1] * 4))
+    y = x if stages == "no expansion" else d.op(d.pick("Relu", "HardSwish"), layer(d, x, narrow, wide, 1))
+    dilation = d.pick(1, 1, 2)
+    pads = [size // 2 * dilation] * 4 if stride == 1 else d.pick([4, 4, 4, 4], [0, 1, 9, 2])
+    y = layer(d, y, wide, wide, size, group=wide, pads=pads, strides=[stride] * 2, dilations=[dilation] * 2)
+    y = d.op(d.pick("Relu", "Sigmoid"), y)
+    if stages != "no projection":
+        y = layer(d, y, wide, inputs, 1)
+        y = d.op("Relu", d.op("Add", x, y)) if stride == 1 else y
+    d.steps(has=["SeparableConv"], lacks=["Add"])
+    d.tolerance(magnitude=1)
+    return y
+
+
 @cases(count=2, opsets=[18])
 def rank_comes_from_the_weights(d: Draw) -> Outputs:
     x = d.typed_input(d.array([2, 4, 5, 6], low=-1, high=1), tensor_type(FLOAT32))

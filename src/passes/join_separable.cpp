@@ -1,0 +1,83 @@
+// A depthwise convolution absorbs the pointwise one before it, and then the one after it.
+
+#include <algorithm>
+
+#include "graph/subgraph.h"
+#include "ops/convolution/conv.h"
+#include "ops/convolution/separable_conv.h"
+#include "ops/elementwise/activation.h"
+#include "passes/match.h"
+#include "passes/passes.h"
+
+namespace tenon::core {
+namespace {
+
+using Inputs = SeparableInputs;
+
+/// Whether the node is a convolution of images with constant weights.
+bool is_fixed(const Node* node) {
+  if (node == nullptr || !is(*node, "ChannelsLastConv")) return false;
+  const Tensor* const weights = node->inputs[Conv::kWeights]->tensor();
+  return weights != nullptr && weights->rank() == 4;
+}
+
+bool is_depthwise(const Node* node) {
+  return is_fixed(node) && has_groups(*node) && node->input(Conv::kResidual) == nullptr;
+}
+
+bool is_pointwise(const Node* node) {
+  if (!is_fixed(node) || has_groups(*node)) return false;
+  NodeSpec spec(node->opset, 0, 0, node->attributes);
+  const auto is_pointwise_axis = [](const WindowAxis& axis) { return axis.is_pointwise(); };
+  return std::ranges::all_of(
+      Window(spec).stated_plane(node->inputs[Conv::kWeights]->tensor()->shape().slice(2, 4)),
+      is_pointwise_axis);
+}
+
+/// `block` with one more stage. `input` is where that stage's weights go.
+Edge* joined(Builder& builder, const Node& block, const Node& pointwise, int input, std::string_view prefix) {
+  std::vector<Edge*> inputs = block.inputs;
+  inputs.resize(Inputs::kCount);
+  if (input == Inputs::kExpansion) inputs[Inputs::kX] = pointwise.inputs[Conv::kX];
+  inputs[input] = pointwise.inputs[Conv::kWeights];
+  inputs[input + 1] = pointwise.input(Conv::kBias);
+  inputs[Inputs::kResidual] = pointwise.input(Conv::kResidual);
+  Attributes attributes = block.attributes;
+  NodeSpec spec(pointwise.opset, 0, 0, pointwise.attributes);
+  write_fused_activation(read_fused_activation(spec), attributes, prefix);
+  return builder.node(kTenonDomain, "SeparableConv", inputs, attributes)[0];
+}
+
+/// Whether the residual, if there is one, is sure not to broadcast.
+bool has_plain_residual(const Node& pointwise) {
+  const Edge* const residual = pointwise.input(Conv::kResidual);
+  if (residual == nullptr) return true;
+  std::optional<Dims> own = pointwise.inputs[Conv::kX]->info.shape;
+  if (!own || own->empty() || !residual->info.shape) return false;
+  own->back() = pointwise.inputs[Conv::kWeights]->tensor()->dim(0);
+  return same_dims(*own, *residual->info.shape);
+}
+
+Edge* join(Builder& builder, const Node& node) {
+  const Node* const before = only_made_by(node.input(0), "ChannelsLastConv");
+  if (is_depthwise(&node) && is_pointwise(before) && before->input(Conv::kResidual) == nullptr)
+    return joined(builder, node, *before, Inputs::kExpansion, Inputs::kExpansionPrefix);
+  const Node* const block = is_depthwise(before) ? before : only_made_by(node.input(0), "SeparableConv");
+  if (block == nullptr || block->input(Inputs::kProjection) != nullptr || !is_pointwise(&node) ||
+      !has_plain_residual(node))
+    return nullptr;
+  return joined(builder, *block, node, Inputs::kProjection, Inputs::kProjectionPrefix);
+}
+
+}  // namespace
+
+void join_separable(Graph& graph) {
+  graph.sweep([&](Node& node) {
+    for (const Subgraph* subgraph : subgraphs_of(node)) join_separable(subgraph->graph());
+    if (!is_fixed(&node)) return;
+    Builder builder(graph, node.name);
+    if (Edge* const result = join(builder, node)) graph.replace(node, std::span(&result, 1));
+  });
+}
+
+}  // namespace tenon::core
