@@ -18,6 +18,15 @@ namespace tenon::kernels::HWY_NAMESPACE {
 /// Keys whose scores are held at once. With a full panel of queries they fit the first-level cache.
 constexpr int64_t kKeyBlock = 96;
 
+/// A head's rows are too short and too far apart for the hardware to see them coming.
+HWY_INLINE void prefetch_rows(MatrixView matrix, int64_t rows, int64_t columns) {
+  constexpr int64_t kLineFloats = 16;
+  for (int64_t row = 0; matrix.column_stride == 1 && row < rows; ++row) {
+    for (int64_t column = 0; column < columns; column += kLineFloats)
+      __builtin_prefetch(matrix.at(row, column), 0, 2);
+  }
+}
+
 /// One panel of queries on its way through the keys. Every array has rows of `width` floats.
 class QueryBlock {
  public:
@@ -50,6 +59,8 @@ class QueryBlock {
     if (begin >= end) std::fill_n(sums_, sizes_.value_size * width_, 0.0F);
     for (int64_t key = begin; key < end; key += kKeyBlock) {
       const int64_t keys = std::min(kKeyBlock, end - key);
+      prefetch_rows(head_.key.from(key, 0), keys, sizes_.key_size);
+      prefetch_rows(head_.value.from(key, 0), keys, sizes_.value_size);
       multiply_panel({keys, width_, sizes_.key_size, head_.key.from(key, 0), queries_, scores_, width_});
       if (sizes_.softcap > 0) cap_scores(keys);
       hide_keys(key, keys);

@@ -9,7 +9,7 @@ using core::divide_up;
 
 /// What a band's wide rows may take of the second-level cache. Smaller bands repeat more of their neighbours'
 /// rows.
-constexpr int64_t kBandFloats = 128 * 1024;
+constexpr int64_t kBandFloats = 176 * 1024;
 /// With fewer pixels in a band, reading the weights again costs more than the band saves.
 constexpr int64_t kFewestBandPixels = 96;
 
@@ -97,7 +97,7 @@ int64_t band_rows(const SeparableBlock& block, int lanes) {
       core::round_up<int64_t>(divide_up(w.down.output, rows), divide_up<int64_t>(lanes, w.batch));
   rows = divide_up(w.down.output, wanted);
   const bool repeats_little = !is_present(block.expansion) || rows == w.down.output ||
-                              4 * (w.down.extent() - w.down.stride) <= rows * w.down.stride;
+                              3 * (w.down.extent() - w.down.stride) <= rows * w.down.stride;
   const bool pays = repeats_little && rows * w.across.output >= kFewestBandPixels &&
                     wide_band(block, rows).total() <= kBandFloats;
   return pays ? rows : 0;

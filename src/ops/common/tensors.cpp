@@ -1,8 +1,31 @@
 #include "ops/common/tensors.h"
 
+#include "kernels/transpose.h"
 #include "tensor/strided.h"
 
 namespace tenon::core {
+namespace {
+
+/// For an order that swaps two neighbouring groups of axes at the end, as changes of layout do.
+bool try_as_matrices(const Parallel& parallel, const Tensor& source, const Shape& order, Tensor& target) {
+  const int rank = order.size();
+  int first = 0;
+  while (first < rank && order[first] == first) ++first;
+  if (first == rank || source.size() == 0) return false;
+  const auto split = static_cast<int>(order[first]);
+  for (int axis = first; axis < rank; ++axis) {
+    if (order[axis] != first + (axis + split - 2 * first) % (rank - first)) return false;
+  }
+  const int64_t rows = product(source.shape(), first, split);
+  const int64_t columns = product(source.shape(), split, rank);
+  constexpr int64_t kShortest = 8;
+  if (columns < kShortest || (rows < kShortest && rows != 3)) return false;
+  kernels::transpose_matrices(parallel, product(source.shape(), 0, first), rows, columns,
+                              source.data<float>(), target.data<float>());
+  return true;
+}
+
+}  // namespace
 namespace {
 
 Shape permuted(const Shape& items, const Shape& order) {
@@ -21,6 +44,7 @@ void convert_into(const Parallel& parallel, const Tensor& source, Tensor& target
 }
 
 void transpose_into(const Parallel& parallel, const Tensor& source, const Shape& order, Tensor& target) {
+  if (source.element_size() == sizeof(float) && try_as_matrices(parallel, source, order, target)) return;
   const Shape shape = permuted(source.shape(), order);
   copy_strided(parallel, source.element_size(), shape, source.bytes(),
                permuted(dense_strides(source.shape()), order), target.bytes(), dense_strides(shape));

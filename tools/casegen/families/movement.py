@@ -3,7 +3,7 @@
 import numpy as np
 
 from casegen.draw import Draw
-from casegen.elements import INT32, INT64, STRING
+from casegen.elements import FLOAT32, INT32, INT64, STRING
 from casegen.family import cases
 from casegen.graph import Outputs
 
@@ -42,6 +42,13 @@ def across_blocks(d: Draw) -> Outputs:
     shape = [d.pick(1, 3), d.pick(16, 33, 130), d.pick(17, 64, 259)]
     d.exact()
     return d.node(d.array(shape, d.type(), -99, 99), perm=d.each([0, 2, 1], [2, 1, 0], [1, 0, 2]))
+
+
+@cases("Transpose", count=24)
+def between_layouts(d: Draw) -> Outputs:
+    shape = [d.pick(1, 2), d.each(3, 8, 37), d.pick(1, 5), d.pick(9, 67)]
+    d.exact()
+    return d.node(d.array(shape, d.pick(FLOAT32, INT32), -99, 99), perm=d.pick([0, 2, 3, 1], [0, 3, 1, 2]))
 
 
 @cases("Transpose", count=2)
