@@ -4,6 +4,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "base/growing_table.h"
 #include "formats/onnx_tensor.h"
 #include "formats/wire_reader.h"
 
@@ -154,11 +155,11 @@ class Parser {
         default: return false;
       }
     });
-    std::unordered_set<std::string_view> constants;
-    for (const auto& initializer : graph.initializers) constants.insert(initializer.first);
+    GrowingTable<std::pmr::unordered_set<std::string_view>> constants(graph.initializers.size());
+    for (const auto& initializer : graph.initializers) constants->insert(initializer.first);
     std::erase_if(graph.initializer_metadata,
-                  [&](const auto& entry) { return !constants.contains(entry.first); });
-    std::erase_if(graph.inputs, [&](const Port& input) { return constants.contains(input.name); });
+                  [&](const auto& entry) { return !constants->contains(entry.first); });
+    std::erase_if(graph.inputs, [&](const Port& input) { return constants->contains(input.name); });
   }
 
   Tensor tensor(bool is_sparse, std::string* name = nullptr) {

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/growing_table.h"
 #include "formats/onnx_order.h"
 #include "graph/port.h"
 #include "graph/subgraph.h"
@@ -21,22 +22,26 @@ constexpr int64_t kMaxNodes = 10'000'000;
 /// The names that a graph or a function's body has defined so far.
 class Names {
  public:
+  void expect_those_of(const OnnxGraph& graph) {
+    edges_->reserve(graph.inputs.size() + graph.initializers.size() + graph.nodes.size());
+  }
+
   /// A null edge is an optional input that a function's caller left out.
   void define(std::string_view name, Edge* edge) {
-    if (name.empty() || edges_.emplace(name, edge).second) return;
+    if (name.empty() || edges_->emplace(name, edge).second) return;
     fail(ErrorCode::kInvalidArgument, "value {} is defined twice", quote(name));
   }
 
   /// Null for an absent input.
   Edge* find(std::string_view name) const {
     if (name.empty()) return nullptr;
-    const auto found = edges_.find(name);
-    if (found == edges_.end()) fail(ErrorCode::kInvalidArgument, "nothing defines value {}", quote(name));
+    const auto found = edges_->find(name);
+    if (found == edges_->end()) fail(ErrorCode::kInvalidArgument, "nothing defines value {}", quote(name));
     return found->second;
   }
 
  private:
-  std::unordered_map<std::string_view, Edge*> edges_;
+  GrowingTable<std::pmr::unordered_map<std::string_view, Edge*>> edges_;
 };
 
 /// What the nodes of the main graph, or of one call of a function, are read against.
@@ -154,6 +159,7 @@ class Importer {
 
   /// `names` already has the graph's inputs.
   void add_graph(Graph& graph, const OnnxGraph& source, Names& names, const Frame& frame) {
+    names.expect_those_of(source);
     for (const auto& [name, tensor] : source.initializers) names.define(name, graph.add_constant(tensor));
     add_nodes(graph, source, names, frame);
     for (const Port& output : source.outputs) {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/growing_table.h"
 #include "graph/graph.h"
 
 namespace tenon::core {
@@ -20,12 +21,13 @@ std::vector<std::string_view> names_read(const OnnxNode& node) {
 }  // namespace
 
 void append_free_names(const OnnxGraph& graph, std::vector<std::string_view>& names) {
-  std::unordered_set<std::string_view> seen;
-  for (const Port& input : graph.inputs) seen.insert(input.name);
-  for (const auto& initializer : graph.initializers) seen.insert(initializer.first);
-  for (const OnnxNode& node : graph.nodes) seen.insert(node.outputs.begin(), node.outputs.end());
+  GrowingTable<std::pmr::unordered_set<std::string_view>> seen(graph.initializers.size() +
+                                                               graph.nodes.size());
+  for (const Port& input : graph.inputs) seen->insert(input.name);
+  for (const auto& initializer : graph.initializers) seen->insert(initializer.first);
+  for (const OnnxNode& node : graph.nodes) seen->insert(node.outputs.begin(), node.outputs.end());
   const auto note = [&](std::string_view name) {
-    if (seen.insert(name).second) names.push_back(name);
+    if (seen->insert(name).second) names.push_back(name);
   };
   for (const OnnxNode& node : graph.nodes) {
     for (const std::string_view name : names_read(node)) note(name);
@@ -34,9 +36,9 @@ void append_free_names(const OnnxGraph& graph, std::vector<std::string_view>& na
 }
 
 std::vector<const OnnxNode*> runnable_order(const OnnxGraph& graph) {
-  std::unordered_map<std::string_view, size_t> producers;
+  GrowingTable<std::pmr::unordered_map<std::string_view, size_t>> producers(graph.nodes.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    for (const std::string& output : graph.nodes[i].outputs) producers.emplace(output, i);
+    for (const std::string& output : graph.nodes[i].outputs) producers->emplace(output, i);
   }
 
   // Depth first, with a stack of its own because a chain may be as long as the graph.
@@ -67,9 +69,9 @@ std::vector<const OnnxNode*> runnable_order(const OnnxGraph& graph) {
         stack.pop_back();
         continue;
       }
-      const auto producer = producers.find(visit.waiting_for.back());
+      const auto producer = producers->find(visit.waiting_for.back());
       visit.waiting_for.pop_back();
-      if (producer != producers.end()) enter(producer->second);
+      if (producer != producers->end()) enter(producer->second);
     }
   }
   return order;

@@ -13,6 +13,11 @@ Edge* follow(Edge* edge) {
   return edge;
 }
 
+bool is_read(const Node& node) {
+  return std::ranges::any_of(node.outputs,
+                             [](const Edge* edge) { return edge != nullptr && edge->uses > 0; });
+}
+
 template <typename IsPresent>
 void require_arity(const char* noun, Arity arity, size_t count, const IsPresent& is_present) {
   require(count <= static_cast<size_t>(arity.most), "takes at most {} {}s, got {}", arity.most, noun, count);
@@ -177,6 +182,7 @@ void Graph::drop_use(Edge* edge, std::vector<Node*>& suspects) {
 }
 
 void Graph::remove_if_unread(Node& node) {
+  if (is_read(node)) return;
   std::vector<Node*> suspects{&node};
   remove_unread(suspects);
 }
@@ -186,8 +192,7 @@ void Graph::remove_unread(std::vector<Node*>& suspects) {
   while (!suspects.empty()) {
     Node& node = *suspects.back();
     suspects.pop_back();
-    const auto is_read = [](const Edge* edge) { return edge != nullptr && edge->uses > 0; };
-    if (!node.op || std::ranges::any_of(node.outputs, is_read)) continue;
+    if (!node.op || is_read(node)) continue;
     node.op.reset();
     node.attributes.clear();
     for (Edge* input : node.inputs) drop_use(input, suspects);

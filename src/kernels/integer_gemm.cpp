@@ -349,7 +349,9 @@ void multiply_integers(const core::Parallel& parallel, core::Workspace& workspac
              .spare = scratch.take<uint8_t>((product.images ? block_rows : 4) * row_words * 4).data(),
              .sums = scratch.take<int32_t>(block_rows).data()};
   }
-  const double nanoseconds = 0.02 * static_cast<double>(block_rows * kWidth * (row_words + 8));
+  // Fetching a panel costs about as much as this many rows. A second core halves that too.
+  constexpr int64_t kFetchRows = 12;
+  const double nanoseconds = 0.02 * static_cast<double>((block_rows + kFetchRows) * kWidth * (row_words + 8));
   const auto multiply = [&](int64_t begin, int64_t end, int lane) HWY_ATTR {
     RowBlock& block = blocks[lane];
     for (int64_t task = begin; task < end; ++task) {

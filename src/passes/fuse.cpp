@@ -10,7 +10,9 @@ Edge* fuse_convolution(Builder& builder, const Node& node);
 Edge* fuse_gelu(Builder& builder, const Node& node);
 Edge* fuse_layer_normalization(Builder& builder, const Node& node);
 Edge* fuse_linear(Builder& builder, const Node& node);
+Edge* fuse_requantization(Builder& builder, const Node& node);
 Edge* fuse_reshape(Builder& builder, const Node& node);
+Edge* fuse_separable(Builder& builder, const Node& node);
 Edge* fuse_softmax(Builder& builder, const Node& node);
 Edge* fuse_swish(Builder& builder, const Node& node);
 Edge* fuse_transpose(Builder& builder, const Node& node);
@@ -21,6 +23,8 @@ constexpr std::array kFusions = {fuse_transpose, fuse_reshape, fuse_gelu,
                                  fuse_swish,     fuse_softmax, fuse_layer_normalization,
                                  fuse_attention, fuse_linear,  fuse_convolution};
 
+constexpr std::array kCpuFusions = {fuse_separable, fuse_requantization};
+
 /// A pattern that asks for more than is known of a shape doesn't match.
 Edge* attempt(Fusion fusion, Builder& builder, const Node& node) {
   try {
@@ -30,15 +34,13 @@ Edge* attempt(Fusion fusion, Builder& builder, const Node& node) {
   }
 }
 
-}  // namespace
-
 // One sweep is enough: a fused node is visited next, and later nodes see it as their producer.
-void fuse(Graph& graph) {
+void apply_fusions(std::span<const Fusion> fusions, Graph& graph) {
   graph.sweep([&](Node& node) {
-    for (const Subgraph* subgraph : subgraphs_of(node)) fuse(subgraph->graph());
+    for (const Subgraph* subgraph : subgraphs_of(node)) apply_fusions(fusions, subgraph->graph());
     if (node.outputs.size() != 1 || node.outputs[0] == nullptr) return;
     Builder builder(graph, node.name);
-    for (const Fusion fusion : kFusions) {
+    for (const Fusion fusion : fusions) {
       if (Edge* const fused = attempt(fusion, builder, node)) {
         graph.replace(node, std::span(&fused, 1));
         return;
@@ -46,5 +48,11 @@ void fuse(Graph& graph) {
     }
   });
 }
+
+}  // namespace
+
+void fuse(Graph& graph) { apply_fusions(kFusions, graph); }
+
+void fuse_for_cpu(Graph& graph) { apply_fusions(kCpuFusions, graph); }
 
 }  // namespace tenon::core

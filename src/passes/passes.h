@@ -23,11 +23,8 @@ void fuse(Graph& graph);
 /// Puts channels last around the convolutions of images, which suits the CPU's kernels. Packing must follow.
 void choose_layouts(Graph& graph);
 
-/// Joins depthwise convolutions with the pointwise ones around them. Packing must follow.
-void join_separable(Graph& graph);
-
-/// Joins the CPU's quantized steps with the QuantizeLinear that follows them.
-void requantize(Graph& graph);
+/// The fusions into steps that only the CPU has, and that have no gradient. Packing must follow.
+void fuse_for_cpu(Graph& graph);
 
 /// Lets operators pack their constant inputs. Each raw weight is freed as soon as nothing else reads it.
 void pack_weights(Graph& graph, const Parallel& parallel, Precision precision = Precision::kFloat32);

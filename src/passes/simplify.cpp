@@ -2,6 +2,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "base/growing_table.h"
 #include "graph/builder.h"
 #include "graph/subgraph.h"
 #include "passes/fold.h"
@@ -14,16 +15,18 @@ namespace {
 /// content.
 class Twins {
  public:
+  explicit Twins(size_t nodes) : seen_(nodes) {}
+
   /// Null if there is none, in which case the node is remembered.
   const Node* find_or_add(const Node& node) {
     size_t hash = std::hash<const void*>()(node.definition) ^ hash_of(node.attributes);
     for (const Edge* input : node.inputs) hash = hash * 31 + hash_of_edge(input);
-    const auto [first, last] = seen_.equal_range(hash);
+    const auto [first, last] = seen_->equal_range(hash);
     int compared = 0;
     for (auto at = first; at != last && compared < kMostCompared; ++at, ++compared) {
       if (are_twins(*at->second, node)) return at->second;
     }
-    seen_.emplace(hash, &node);
+    seen_->emplace(hash, &node);
     return nullptr;
   }
 
@@ -58,7 +61,7 @@ class Twins {
            std::ranges::equal(a.outputs, b.outputs, both_or_neither) && identical(a.attributes, b.attributes);
   }
 
-  std::unordered_multimap<size_t, const Node*> seen_;
+  GrowingTable<std::pmr::unordered_multimap<size_t, const Node*>> seen_;
 };
 
 bool try_expand(Graph& graph, Node& node) {
@@ -103,7 +106,7 @@ void visit_subgraphs(Graph& graph, Node& node, Folder* folder) {
 
 /// Without a folder, only what is needed to run is done.
 void visit_graph(Graph& graph, Folder* folder) {
-  Twins twins;
+  Twins twins(graph.nodes().size());
   graph.sweep([&](Node& node) {
     visit_subgraphs(graph, node, folder);
     graph.infer(node);

@@ -109,8 +109,7 @@ void Model::compile(ByteSource& source, const std::filesystem::path& path, const
     place_on_device(*graph, options.precision, parallel.cancellation());
   } else if (options.optimize) {
     choose_layouts(*graph);
-    join_separable(*graph);
-    requantize(*graph);
+    fuse_for_cpu(*graph);
   }
   if (options.optimize) pack_weights(*graph, parallel, options.precision);
   program_ = std::make_unique<const Program>(*graph);

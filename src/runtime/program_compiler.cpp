@@ -1,6 +1,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/growing_table.h"
 #include "runtime/program.h"
 
 namespace tenon::core {
@@ -8,11 +9,12 @@ namespace tenon::core {
 /// Gives each edge a place, and each step the registers that die with it.
 class ProgramCompiler {
  public:
-  ProgramCompiler(Graph& graph, Program& program) : graph_(graph), program_(program) {}
+  ProgramCompiler(Graph& graph, Program& program)
+      : graph_(graph), program_(program), live_(2 * graph.nodes().size()) {}
 
   void compile() {
     for (int index = 0; const Edge* input : graph_.inputs()) {
-      if (!input->is_constant()) live_[input].place = {Kind::kInput, index};
+      if (!input->is_constant()) live_->emplace(input, Live{{Kind::kInput, index}});
       ++index;
     }
     // A subgraph's outputs stay in the workspace.
@@ -36,12 +38,13 @@ class ProgramCompiler {
   struct Live {
     Place place;
     int64_t reads_left = 0;
+    const Node* last_reader = nullptr;
   };
 
   static uint32_t bit(size_t index) { return index < 32 ? 1U << index : 0; }
 
   Live& live(const Edge& edge) {
-    const auto [at, is_new] = live_.try_emplace(&edge);
+    const auto [at, is_new] = live_->try_emplace(&edge);
     if (is_new) {
       program_.charge_.grow(sizeof(Value));
       at->second.place = {Kind::kConstant, static_cast<int>(program_.constants_.size())};
@@ -77,7 +80,6 @@ class ProgramCompiler {
   }
 
   void add_inputs(const Node& node, Program::Step& step) {
-    std::unordered_set<const Edge*> seen;
     for (const Edge* input : node.inputs) {
       if (input == nullptr) {
         step.inputs.emplace_back();
@@ -85,7 +87,7 @@ class ProgramCompiler {
       }
       Live& value = live(*input);
       // A value given twice may play two parts, and only one of them may be safe to overwrite.
-      const bool is_first_mention = seen.insert(input).second;
+      const bool is_first_mention = std::exchange(value.last_reader, &node) != &node;
       if (value.place.kind == Kind::kRegister && --value.reads_left == 0) {
         step.dead_registers.push_back(value.place.index);
         if (is_first_mention) step.dying_inputs |= bit(step.inputs.size());
@@ -104,7 +106,7 @@ class ProgramCompiler {
         continue;
       }
       const Place place = step.outputs.emplace_back(new_register());
-      live_[output] = {place, output->uses};
+      live_->emplace(output, Live{place, output->uses});
       if (output->uses == 0) step.dead_registers.push_back(place.index);
       if (results_.contains(output)) step.result_outputs |= bit(index);
     }
@@ -112,7 +114,7 @@ class ProgramCompiler {
 
   Graph& graph_;
   Program& program_;
-  std::unordered_map<const Edge*, Live> live_;
+  GrowingTable<std::pmr::unordered_map<const Edge*, Live>> live_;
   std::unordered_set<const Edge*> results_;
   std::vector<int> free_registers_;
 };

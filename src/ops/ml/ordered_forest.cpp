@@ -86,9 +86,10 @@ void OrderedForest::make_keys(const double* rows, int64_t stride, int64_t count,
   }
 }
 
-template <int kKeyStep>
-void OrderedForest::walk(std::array<uint32_t, kLanes> at, int32_t depth, const int64_t* keys,
-                         int32_t* leaves) const {
+void OrderedForest::descend_rows(int64_t tree, const int64_t* keys, int32_t* leaves) const {
+  std::array<uint32_t, kLanes> at{};
+  at.fill(trees_[tree].root);
+  int32_t depth = trees_[tree].depth;
   // Most walks in a deep tree end early. In a shallow one, looking costs more than going on.
   constexpr int32_t kFirstLook = 10;
   constexpr int32_t kLookEvery = 2;
@@ -99,7 +100,7 @@ void OrderedForest::walk(std::array<uint32_t, kLanes> at, int32_t depth, const i
 #pragma GCC unroll 8
       for (int lane = 0; lane < kLanes; ++lane) {
         const Node& node = nodes[at[lane]];
-        at[lane] = node.first_child + (keys[size_t{node.key} + lane * kKeyStep] > node.threshold ? 1 : 0);
+        at[lane] = node.first_child + (keys[size_t{node.key} + lane] > node.threshold ? 1 : 0);
       }
     }
     if (depth == 0) break;
@@ -112,21 +113,29 @@ void OrderedForest::walk(std::array<uint32_t, kLanes> at, int32_t depth, const i
   for (int lane = 0; lane < kLanes; ++lane) leaves[lane] = leaf_of_node_[at[lane]];
 }
 
-void OrderedForest::descend_rows(int64_t tree, const int64_t* keys, int32_t* leaves) const {
-  std::array<uint32_t, kLanes> at{};
-  at.fill(trees_[tree].root);
-  walk<1>(at, trees_[tree].depth, keys, leaves);
-}
-
-void OrderedForest::descend_trees(int64_t first, const int64_t* keys, int32_t* leaves) const {
-  std::array<uint32_t, kLanes> at{};
-  int32_t depth = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const Tree& tree = trees_[std::min(first + lane, std::ssize(trees_) - 1)];
-    at[lane] = tree.root;
-    depth = std::max(depth, tree.depth);
+// One level at a time for all the trees, so that their nodes are fetched together. A walk that has reached
+// its leaf leaves the list.
+void OrderedForest::descend_trees(int64_t first, const int64_t* keys, std::span<int32_t> leaves) const {
+  struct Walk {
+    uint32_t node;
+    uint32_t tree;
+  };
+  std::array<std::array<Walk, kMostTrees>, 2> lists;  // NOLINT(*-member-init): written before it is read
+  Walk* now = lists[0].data();
+  Walk* later = lists[1].data();
+  const Node* const nodes = nodes_.data();
+  for (uint32_t tree = 0; tree < leaves.size(); ++tree) now[tree] = {trees_[first + tree].root, tree};
+  for (size_t count = leaves.size(); count > 0; std::swap(now, later)) {
+    size_t kept = 0;
+    for (const Walk walk : std::span(now, count)) {
+      const Node& node = nodes[walk.node];
+      leaves[walk.tree] = static_cast<int32_t>(walk.node);
+      later[kept] = {node.first_child + (keys[node.key] > node.threshold ? 1 : 0), walk.tree};
+      kept += node.threshold != kHighest ? 1 : 0;
+    }
+    count = kept;
   }
-  walk<0>(at, depth, keys, leaves);
+  for (int32_t& leaf : leaves) leaf = leaf_of_node_[leaf];
 }
 
 }  // namespace tenon::core

@@ -15,6 +15,9 @@ class OrderedForest {
   /// Rows that are walked side by side.
   static constexpr int64_t kLanes = 8;
 
+  /// Trees that are walked side by side.
+  static constexpr int64_t kMostTrees = 256;
+
   /// Unset if a test is not an inequality.
   static std::optional<OrderedForest> from(const Forest& forest);
 
@@ -29,8 +32,8 @@ class OrderedForest {
   /// kLanes.
   void descend_rows(int64_t tree, const int64_t* keys, int32_t* leaves) const;
 
-  /// The leaves that one row reaches in kLanes trees from `first` on. Past the last tree, that one repeats.
-  void descend_trees(int64_t first, const int64_t* keys, int32_t* leaves) const;
+  /// The leaves that one row reaches in at most kMostTrees trees from `first` on.
+  void descend_trees(int64_t first, const int64_t* keys, std::span<int32_t> leaves) const;
 
  private:
   struct Slot {
@@ -49,9 +52,6 @@ class OrderedForest {
     uint32_t root;
     int32_t depth;
   };
-
-  template <int kKeyStep>
-  void walk(std::array<uint32_t, kLanes> at, int32_t depth, const int64_t* keys, int32_t* leaves) const;
 
   std::vector<Slot> slots_;
   std::vector<Node> nodes_;

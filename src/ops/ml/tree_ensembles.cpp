@@ -98,6 +98,13 @@ class TreeEnsemble final : public Scorer {
     const int64_t step = row_step * model.scores;
     if (has_lone_votes_) {
       const Forest::Vote* const votes = forest_.votes.data();
+      if (row_step == 0 && (has_single_score_ || model.scores == 1)) {
+        // In a register, since each sum waits for the one before.
+        double sum = rows.scores[first_score];
+        for (const int32_t leaf : leaves) sum += votes[leaf].weight;
+        rows.scores[first_score] = sum;
+        return;
+      }
       for (double* scores = rows.scores + first_score; const int32_t leaf : leaves) {
         scores[votes[leaf].target] += votes[leaf].weight;
         scores += step;
@@ -128,16 +135,18 @@ class TreeEnsemble final : public Scorer {
     const int64_t key_count = ordered_->keys_per_row();
     auto* const keys = reinterpret_cast<int64_t*>(rows.scratch + rows.count * flags_per_row());
     ordered_->make_keys(rows.features, rows.stride, rows.count, keys);
-    std::array<int32_t, kMostRows> leaves{};
+    constexpr int64_t kMostTrees = OrderedForest::kMostTrees;
+    std::array<int32_t, std::max(kMostRows, kMostTrees)> leaves{};
     for (int64_t tree = 0; grouped > 0 && tree < trees; ++tree) {
       for (int64_t row = 0; row < grouped; row += kLanes)
         ordered_->descend_rows(tree, keys + row * key_count, &leaves[row]);
       add_votes(rows, 0, 1, std::span(leaves).first(grouped));
     }
     for (int64_t row = grouped; row < rows.count; ++row) {
-      for (int64_t tree = 0; tree < trees; tree += kLanes) {
-        ordered_->descend_trees(tree, keys + grouped * key_count + row - grouped, leaves.data());
-        add_votes(rows, row, 0, std::span(leaves).first(std::min(kLanes, trees - tree)));
+      for (int64_t tree = 0; tree < trees; tree += kMostTrees) {
+        const auto reached = std::span(leaves).first(std::min(kMostTrees, trees - tree));
+        ordered_->descend_trees(tree, keys + grouped * key_count + row - grouped, reached);
+        add_votes(rows, row, 0, reached);
       }
     }
   }

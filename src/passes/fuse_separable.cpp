@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "graph/subgraph.h"
 #include "ops/convolution/conv.h"
 #include "ops/convolution/separable_conv.h"
 #include "ops/elementwise/activation.h"
 #include "passes/match.h"
-#include "passes/passes.h"
 
 namespace tenon::core {
 namespace {
@@ -58,7 +56,10 @@ bool has_plain_residual(const Node& pointwise) {
   return same_dims(*own, *residual->info.shape);
 }
 
-Edge* join(Builder& builder, const Node& node) {
+}  // namespace
+
+Edge* fuse_separable(Builder& builder, const Node& node) {
+  if (!is_fixed(&node)) return nullptr;
   const Node* const before = only_made_by(node.input(0), "ChannelsLastConv");
   if (is_depthwise(&node) && is_pointwise(before) && before->input(Conv::kResidual) == nullptr)
     return joined(builder, node, *before, Inputs::kExpansion, Inputs::kExpansionPrefix);
@@ -67,17 +68,6 @@ Edge* join(Builder& builder, const Node& node) {
       !has_plain_residual(node))
     return nullptr;
   return joined(builder, *block, node, Inputs::kProjection, Inputs::kProjectionPrefix);
-}
-
-}  // namespace
-
-void join_separable(Graph& graph) {
-  graph.sweep([&](Node& node) {
-    for (const Subgraph* subgraph : subgraphs_of(node)) join_separable(subgraph->graph());
-    if (!is_fixed(&node)) return;
-    Builder builder(graph, node.name);
-    if (Edge* const result = join(builder, node)) graph.replace(node, std::span(&result, 1));
-  });
 }
 
 }  // namespace tenon::core

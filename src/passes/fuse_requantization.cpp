@@ -3,11 +3,9 @@
 
 #include <algorithm>
 
-#include "graph/subgraph.h"
 #include "ops/quantization/byte_coding.h"
 #include "ops/quantization/channels_last_integer_conv.h"
 #include "passes/match.h"
-#include "passes/passes.h"
 
 namespace tenon::core {
 namespace {
@@ -100,14 +98,9 @@ Edge* absorb_quantization(Builder& builder, const Node& node) {
 
 }  // namespace
 
-void requantize(Graph& graph) {
-  graph.sweep([&](Node& node) {
-    for (const Subgraph* subgraph : subgraphs_of(node)) requantize(subgraph->graph());
-    if (!is_one_of(node, {"Add", "QuantizeLinear"})) return;
-    Builder builder(graph, node.name);
-    if (Edge* const result = (is(node, "Add") ? absorb_bias : absorb_quantization)(builder, node))
-      graph.replace(node, std::span(&result, 1));
-  });
+Edge* fuse_requantization(Builder& builder, const Node& node) {
+  if (is(node, "Add")) return absorb_bias(builder, node);
+  return is(node, "QuantizeLinear") ? absorb_quantization(builder, node) : nullptr;
 }
 
 }  // namespace tenon::core
