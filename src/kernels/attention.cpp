@@ -59,8 +59,10 @@ class QueryBlock {
     if (begin >= end) std::fill_n(sums_, sizes_.value_size * width_, 0.0F);
     for (int64_t key = begin; key < end; key += kKeyBlock) {
       const int64_t keys = std::min(kKeyBlock, end - key);
-      prefetch_rows(head_.key.from(key, 0), keys, sizes_.key_size);
-      prefetch_rows(head_.value.from(key, 0), keys, sizes_.value_size);
+      if (first_ == 0) {
+        prefetch_rows(head_.key.from(key, 0), keys, sizes_.key_size);
+        prefetch_rows(head_.value.from(key, 0), keys, sizes_.value_size);
+      }
       multiply_panel({keys, width_, sizes_.key_size, head_.key.from(key, 0), queries_, scores_, width_});
       if (sizes_.softcap > 0) cap_scores(keys);
       hide_keys(key, keys);
@@ -102,6 +104,7 @@ class QueryBlock {
     const int64_t width = width_;
     float* const scores = scores_ + lane;
     Vec largest = load(largest_ + lane);
+#pragma GCC unroll 4
     for (int64_t key = 0; key < keys; ++key) {
       const Vec score = load(scores + key * width) * factor + mask_at(key);
       store(score, scores + key * width);
@@ -126,6 +129,7 @@ class QueryBlock {
               : mask_scores(lane, keys, [=](int64_t key) HWY_ATTR { return splat(*mask.at(0, key)); });
       float* const scores = scores_ + lane;
       Vec total = splat(0);
+#pragma GCC unroll 4
       for (int64_t key = 0; key < keys; ++key) {
         const Vec weight = exp_of_negative(load(scores + key * width) - largest);
         store(weight, scores + key * width);

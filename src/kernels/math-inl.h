@@ -54,7 +54,13 @@ HWY_INLINE Vec exp_fraction(Vec x, Vec& shifted) {
 HWY_INLINE Vec exp_of_negative(Vec x) {
   Vec shifted;
   const Vec fraction = exp_fraction(x, shifted);
-  return hn::IfThenZeroElse(x < splat(-87.3F), fraction * power_of_two(shifted));
+  constexpr float kLeast = -87.3F;
+#if HWY_TARGET == HWY_AVX3
+  const __mmask16 is_kept = _mm512_cmp_ps_mask(x.raw, splat(kLeast).raw, _CMP_NLT_UQ);
+  return Vec{_mm512_maskz_scalef_ps(is_kept, fraction.raw, (shifted - splat(kRoundingShift)).raw)};
+#else
+  return hn::IfThenZeroElse(x < splat(kLeast), fraction * power_of_two(shifted));
+#endif
 }
 
 HWY_INLINE Vec exp(Vec x) {
