@@ -12,9 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
 
-constexpr hn::RebindToSigned<decltype(kFloats)> kWords;
-
-using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
 using Layout = BlockQuantizedMatrix::Layout;
 
 /// The code in the low bits of each word, less `offset`.

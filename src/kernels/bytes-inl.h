@@ -13,9 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
 
-inline constexpr hn::RebindToSigned<decltype(kFloats)> kWords;
-using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
-
 /// A ByteCoding in vectors.
 class VectorCoding {
  public:

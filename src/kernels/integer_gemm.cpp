@@ -10,7 +10,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/epilogue.h"
 #include "kernels/integer_rows.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,6 +18,7 @@
 
 #include "kernels/bytes-inl.h"
 #include "kernels/tile-inl.h"
+#include "kernels/unary-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::kernels::HWY_NAMESPACE {
@@ -214,8 +214,7 @@ class IntegerPanels {
         zero_points_(for_panels(scratch, product.b_zero_points.data, product.b_zero_points.step,
                                 product.columns, product.b.is_signed ? 0 : -128)),
         biases_(for_panels(scratch, product.column_biases.data, product.column_biases.step, product.columns)),
-        is_symmetric_(std::none_of(zero_points_, zero_points_ + product.columns, std::identity())),
-        last_steps_(in_tiles(product.scaled.epilogue)) {
+        is_symmetric_(std::none_of(zero_points_, zero_points_ + product.columns, std::identity())) {
     if (b_ == nullptr) {
       int32_t* const packed =
           scratch.take<int32_t>(size_of_packed(product.depth, product.columns, a.runs())).data();
@@ -296,14 +295,18 @@ class IntegerPanels {
         std::copy_n(sums + row * kWidth, columns, product_.c + corner + row * stride);
       return;
     }
+    const Epilogue& steps = product_.scaled.epilogue;
+    const float* const before = steps.adds_residual_first ? steps.residual : nullptr;
+    const float* const after = steps.adds_residual_first ? nullptr : steps.residual;
     const auto for_values = [=, scales = scales_ + column,
-                             steps = last_steps_.value_or(TileEpilogue())](const auto& put) HWY_ATTR {
+                             biases = steps.column_bias](const auto& put) HWY_ATTR {
       for_vectors(columns, [=](int64_t at, int64_t lanes) HWY_ATTR {
         const Vec scale = load(scales + at);
-        for (int64_t row = 0, place = corner + at; row < rows; ++row, place += stride) {
-          const Vec value = hn::ConvertTo(kFloats, hn::LoadU(kWords, sums + row * kWidth + at)) * scale;
-          put(finish_sum(value, steps, column + at, place, lanes), place, lanes);
-        }
+        // Adding this zero changes no number.
+        const Vec bias = biases != nullptr ? load_first(biases + column + at, lanes) : splat(-0.0F);
+        for (int64_t row = 0, place = corner + at; row < rows; ++row, place += stride)
+          put(hn::ConvertTo(kFloats, hn::LoadU(kWords, sums + row * kWidth + at)) * scale + bias, place,
+              lanes);
       });
     };
     if (uint8_t* const codes = product_.quantized.c) {
@@ -311,12 +314,14 @@ class IntegerPanels {
       return for_values([=](Vec value, int64_t place, int64_t lanes)
                             HWY_ATTR { coding.store_codes(value, codes + place, lanes); });
     }
-    float* const c = product_.scaled.c;
-    for_values([=](Vec value, int64_t place, int64_t lanes)
-                   HWY_ATTR { store_first(value, c + place, lanes); });
-    if (!last_steps_)
-      finish_block({.c = c, .c_stride = stride, .epilogue = product_.scaled.epilogue}, first_row, rows,
-                   column, columns);
+    with_function(steps.activation, [&, c = product_.scaled.c](const auto& activate) HWY_ATTR {
+      for_values([=](Vec value, int64_t place, int64_t lanes) HWY_ATTR {
+        if (before != nullptr) value = value + load_first(before + place, lanes);
+        value = activate(value);
+        if (after != nullptr) value = value + load_first(after + place, lanes);
+        store_first(value, c + place, lanes);
+      });
+    });
   }
 
   const IntegerGemm& product_;
@@ -326,7 +331,7 @@ class IntegerPanels {
   const int32_t* biases_;
   const float* scales_ = nullptr;
   bool is_symmetric_;
-  std::optional<TileEpilogue> last_steps_;
+
   std::array<IntegerTileFunction, kRows> tiles_ =
       integer_tiles<false>(std::make_integer_sequence<int, kRows>());
 };

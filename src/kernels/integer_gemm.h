@@ -44,7 +44,8 @@ struct IntegerGemm {
   Offsets column_biases;
   std::int32_t* c = nullptr;  ///< Dense.
 
-  /// In place of `c`: the sums as floats, times a scale or one for each column, and then through an epilogue.
+  /// In place of `c`: the sums as floats, times a scale or one for each column, and then through an epilogue
+  /// that has no scale or row bias.
   struct {
     float* c = nullptr;
     std::span<const float> scales;

@@ -31,6 +31,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr hn::ScalableTag<float> kFloats;
 using Vec = hn::Vec<hn::ScalableTag<float>>;
 
+inline constexpr hn::RebindToSigned<decltype(kFloats)> kWords;
+using Words = hn::Vec<hn::RebindToSigned<decltype(kFloats)>>;
+
 /// Floats in a vector: 16, 8 or 4, and on the baseline possibly 1.
 inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
 

@@ -43,13 +43,6 @@ class PanelPrefetch {
   int64_t step_ = 0;
 };
 
-/// `column` indexes the bias, and `at` the residual.
-HWY_INLINE Vec finish_sum(Vec sum, const TileEpilogue& steps, int64_t column, int64_t at, int64_t lanes) {
-  if (steps.bias != nullptr) sum = sum + load_first(steps.bias + column, lanes);
-  if (steps.residual != nullptr) sum = sum + load_first(steps.residual + at, lanes);
-  return steps.clamps ? at_most(at_least(sum, steps.low), steps.high) : sum;
-}
-
 }  // namespace tenon::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -15,7 +15,7 @@ from modelbench.tables import figure, print_chart, print_head, print_row, speed_
 from modelbench.workloads import Workload
 
 # For each probe: how often it runs, and for each of its figures a speed-up or, for memory, a ceiling.
-SERVICE = {"callers": (3, [1.3, 1.3]), "load minilm": (5, [2.0]), "load resnet50": (5, [2.0])}
+SERVICE = {"callers": (5, [1.3, 1.3]), "load minilm": (5, [2.0]), "load resnet50": (5, [2.0])}
 MEMORY_CEILINGS = [100, 400, 130, 8]
 
 

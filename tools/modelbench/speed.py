@@ -10,7 +10,7 @@ from modelbench.engines import Call, OpenVino, Session
 from modelbench.workloads import Workload
 from modelgen import catalog
 
-ROUNDS, TURN_SECONDS = 5, 0.12
+ROUNDS, TURN_SECONDS = 11, 0.1
 # ONNX Runtime's workers spin for some tens of milliseconds after a run.
 REST_SECONDS = 0.1
 
