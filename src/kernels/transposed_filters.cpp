@@ -7,6 +7,12 @@
 namespace tenon::kernels {
 namespace {
 
+/// The mirrored kernel also passes over padding as wide as the image grows, which could be most of its work.
+bool suits_mirror(const WindowAxis& axis) {
+  constexpr int64_t kMostGrowth = 6;
+  return axis.stride == 1 && axis.extent() - 1 - axis.pad_begin - axis.pad_end <= kMostGrowth;
+}
+
 WindowAxis mirrored(WindowAxis axis) {
   std::swap(axis.input, axis.output);
   axis.pad_begin = axis.extent() - 1 - axis.pad_begin;
@@ -23,8 +29,8 @@ void fill_pixels(float* target, int64_t count, int64_t channels, const float* bi
 
 TransposedFilters::TransposedFilters(const Filters& forward, const WindowAxis& down, const WindowAxis& across)
     : forward_(forward),
-      is_convolution_(forward.method != Filters::Method::kDepthwise && down.stride == 1 &&
-                      across.stride == 1),
+      is_convolution_(forward.method != Filters::Method::kDepthwise && suits_mirror(down) &&
+                      suits_mirror(across)),
       mirrored_{forward.method, forward.inputs, forward.outputs, forward.taps} {}
 
 int64_t TransposedFilters::packed_floats() const {

@@ -34,6 +34,14 @@ Edge* attempt(Fusion fusion, Builder& builder, const Node& node) {
   }
 }
 
+/// What is known of later edges is in the symbols of the old one, so patterns go on matching only with those.
+void keep_symbols(const Edge& old, Edge& fused) {
+  if (old.rank() != fused.rank()) return;
+  for (int axis = 0; axis < fused.rank(); ++axis) {
+    if (Dim& size = (*fused.info.shape)[axis]; !size.is_known()) size = (*old.info.shape)[axis];
+  }
+}
+
 // One sweep is enough: a fused node is visited next, and later nodes see it as their producer.
 void apply_fusions(std::span<const Fusion> fusions, Graph& graph) {
   graph.sweep([&](Node& node) {
@@ -42,6 +50,7 @@ void apply_fusions(std::span<const Fusion> fusions, Graph& graph) {
     Builder builder(graph, node.name);
     for (const Fusion fusion : fusions) {
       if (Edge* const fused = attempt(fusion, builder, node)) {
+        if (fused->uses == 0) keep_symbols(*node.outputs[0], *fused);
         graph.replace(node, std::span(&fused, 1));
         return;
       }

@@ -82,9 +82,12 @@ class LayoutChooser {
   Edge* transposed_convolution(Builder& builder, const Node& node) {
     // Each row of an image reads all the weights again, so they must stay in the cache.
     constexpr int64_t kMostImageWeights = 256 * 1024;
+    // Vectors run over the outputs, of which an inverse Fourier transform has only one.
+    constexpr int64_t kFewestOutputs = 16;
     const Tensor* const weights = node.inputs[1]->tensor();
     const int rank = weights != nullptr && weights->size() > 0 ? weights->rank() : 0;
-    if ((rank != 3 && (rank != 4 || weights->size() > kMostImageWeights)) || node.is_differentiated() ||
+    if ((rank != 3 && (rank != 4 || weights->size() > kMostImageWeights)) ||
+        weights->dim(1) < kFewestOutputs || node.is_differentiated() ||
         (node.inputs[0]->rank() >= 0 && node.inputs[0]->rank() != rank) || has_groups(node))
       return nullptr;
     return restored(

@@ -36,7 +36,7 @@ def generate(folder: Path, seed: int) -> str:
         )
     (folder / "model.onnx").symlink_to(model_file())
     fused = ["Linear", "FusedAttention", "LayerNormalization"]
-    Checks(atol=1e-4, steps_with=fused, steps_without=["MatMul", "Softmax", "Erf", "ReduceMean"]).write(
-        folder
-    )
+    Checks(
+        atol=1e-4, steps_with=fused, steps_without=["MatMul", "Softmax", "Erf", "ReduceMean", "Concat"]
+    ).write(folder)
     return f"1 case with {len(BATCHES)} batches"

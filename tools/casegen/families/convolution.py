@@ -139,7 +139,7 @@ def transposed(d: Draw) -> Outputs:
 @cases(count=40, opsets=[18])
 def upsampling(d: Draw) -> Outputs:
     """Long enough for several stretches of a row."""
-    rank, inputs, outputs = d.each(1, 2), d.pick(1, 5, 40), d.pick(1, 16, 70)
+    rank, inputs, outputs = d.each(1, 2), d.pick(1, 5, 40), d.pick(16, 21, 70)
     kernel, strides = ([d.pick(*sizes) for _ in range(rank)] for sizes in ((1, 2, 3, 8), (1, 1, 2, 4)))
     x = d.array([d.pick(1, 2), inputs, *d.pick([3], [4])[: rank - 1], d.pick(3, 97, 230)], low=-1, high=1)
     y = d.op(
