@@ -131,7 +131,8 @@ void OrderedForest::descend_trees(int64_t first, const int64_t* keys, std::span<
       const Node& node = nodes[walk.node];
       leaves[walk.tree] = static_cast<int32_t>(walk.node);
       later[kept] = {node.first_child + (keys[node.key] > node.threshold ? 1 : 0), walk.tree};
-      kept += node.threshold != kHighest ? 1 : 0;
+      // Testing the threshold instead would have GCC branch on the comparison above.
+      kept += node.first_child != walk.node ? 1 : 0;
     }
     count = kept;
   }
