@@ -15,7 +15,7 @@ from modelbench.tables import figure, print_chart, print_head, print_row, speed_
 from modelbench.workloads import Workload
 
 # For each probe: how often it runs, and for each of its figures a speed-up or, for memory, a ceiling.
-SERVICE = {"callers": (5, [1.3, 1.3]), "load minilm": (5, [2.0]), "load resnet50": (5, [2.0])}
+SERVICE = {"callers": (5, [1.3, 1.3]), "load minilm": (9, [2.0]), "load resnet50": (9, [2.0])}
 MEMORY_CEILINGS = [100, 400, 130, 8]
 
 
@@ -54,27 +54,29 @@ def compare_bfloat16(chosen: list[Workload]) -> None:
         print_row(workload.name, *map(figure, times), *(f"{error:.1e}" for error in errors))
 
 
-def probe(name: str, rounds: int) -> list[tuple[str, float, float]]:
-    """Each figure's name, and its median on Tenon and on ONNX Runtime."""
+def probe(name: str, rounds: int) -> list[tuple[str, list[float], list[float]]]:
+    """Each figure's name, and its values on Tenon and on ONNX Runtime."""
 
     def once(engine: str) -> dict[str, float]:
         command = [sys.executable, "-m", "modelbench.service", name, engine]
         return dict(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
 
     ours, theirs = zip(*((once("Tenon"), once("ORT")) for _ in range(rounds)), strict=True)
-    return [
-        (key, statistics.median(each[key] for each in ours), statistics.median(each[key] for each in theirs))
-        for key in ours[0]
-    ]
+    return [(key, [each[key] for each in ours], [each[key] for each in theirs]) for key in ours[0]]
+
+
+def spread(values: list[float]) -> str:
+    return f"{figure(statistics.median(values))} ({figure(min(values))}-{figure(max(values))})"
 
 
 def compare_services() -> None:
     print_head("On 2 threads", "Tenon", "ORT", "Over ORT", "Target")
     for name, (rounds, targets) in SERVICE.items():
         for (key, ours, theirs), target in zip(probe(name, rounds), targets, strict=True):
-            print_row(key, figure(ours), figure(theirs), speed_up(theirs / ours, target), f"{target:.3g}")
+            ratio = speed_up(statistics.median(theirs) / statistics.median(ours), target)
+            print_row(key, spread(ours), spread(theirs), ratio, f"{target:.3g}")
     print_head("MiniLM on 2 threads", "Tenon", "ORT", "Target")
-    for (key, ours, theirs), ceiling in zip(probe("memory", 1), MEMORY_CEILINGS, strict=True):
+    for (key, [ours], [theirs]), ceiling in zip(probe("memory", 1), MEMORY_CEILINGS, strict=True):
         print_row(key, figure(ours) + ("" if ours <= ceiling else " missed"), figure(theirs), ceiling)
 
 

@@ -95,7 +95,8 @@ void Scorer::run(RunContext& context) const {
   const Parallel& parallel = context.parallel();
   const int64_t block =
       std::clamp(round_up(divide_up<int64_t>(rows, parallel.lanes()), kRowGroup), kRowGroup, kMostRows);
-  const int64_t lane_size = checked_multiply(block, width + model.scores + model.scratch_per_row);
+  const int64_t lane_size =
+      checked_multiply(block, width + model.scores + model.scratch_per_row) + model.scratch_per_block;
   double* const memory =
       context.scratch<double>(checked_multiply<int64_t>(parallel.lanes(), lane_size)).data();
   parallel.for_ranges(

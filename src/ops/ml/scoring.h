@@ -38,6 +38,7 @@ class Scorer : public Operator {
     bool allows_more_features = false;
     bool keeps_input_type = false;  ///< Otherwise the scores are float32.
     int64_t scratch_per_row = 0;
+    int64_t scratch_per_block = 0;  ///< More, however many rows there are.
     double row_nanoseconds = 0;
   };
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "graph/registry.h"
+#include "kernels/support_vectors.h"
 #include "ops/ml/scoring.h"
 
 namespace tenon::core {
@@ -21,15 +22,16 @@ class Kernel {
     parameters_.resize(3);
   }
 
-  double operator()(std::span<const double> x, const float* vector) const {
+  /// Writes its value for each of the vectors.
+  void apply(const kernels::SupportVectors& vectors, const double* x, std::span<double> values) const {
     const double gamma = parameters_[0];
-    if (kind_ == Kind::kRadial)
-      return std::exp(-gamma * std::transform_reduce(x.begin(), x.end(), vector, 0.0, std::plus(),
-                                                     [](double a, double b) { return (a - b) * (a - b); }));
-    const double dot = std::transform_reduce(x.begin(), x.end(), vector, 0.0);
-    if (kind_ == Kind::kLinear) return dot;
-    return kind_ == Kind::kSigmoid ? std::tanh(gamma * dot + parameters_[1])
-                                   : std::pow(gamma * dot + parameters_[1], parameters_[2]);
+    if (kind_ == Kind::kRadial) return vectors.radial(x, gamma, values.data());
+    vectors.dot_products(x, values.data());
+    if (kind_ == Kind::kLinear) return;
+    for (double& value : values) {
+      const double shifted = gamma * value + parameters_[1];
+      value = kind_ == Kind::kSigmoid ? std::tanh(shifted) : std::pow(shifted, parameters_[2]);
+    }
   }
 
  private:
@@ -43,20 +45,25 @@ class Machine : public Scorer {
  protected:
   explicit Machine(NodeSpec& spec)
       : kernel(spec),
-        vectors(spec.get<Floats>("support_vectors")),
+
         coefficients(spec.required<Floats>("coefficients")),
         offsets(spec.required<Floats>("rho")),
         transform(read_post_transform(spec)) {
     require(!offsets.empty(), "rho must not be empty");
   }
 
-  /// Sets the number of features, given the rows of `vectors` or, if there are none, of `coefficients`.
-  void count_features(int64_t rows) {
-    const Floats& matrix = vectors.empty() ? coefficients : vectors;
+  /// Reads `count` vectors, and sets the number of features. With none, `coefficients` has `linear_rows`
+  /// rows.
+  void read_vectors(NodeSpec& spec, int64_t count, int64_t linear_rows) {
+    const Floats given = spec.get<Floats>("support_vectors");
+    is_linear = count == 0;
+    const Floats& matrix = is_linear ? coefficients : given;
+    const int64_t rows = is_linear ? linear_rows : count;
     require(rows > 0 && !matrix.empty() && std::ssize(matrix) % rows == 0,
             "{} numbers do not make {} vectors", matrix.size(), rows);
     model.features = std::ssize(matrix) / rows;
-    model.row_nanoseconds = static_cast<double>(matrix.size() + 20 * rows);
+    model.row_nanoseconds = 0.25 * static_cast<double>(matrix.size() + 20 * rows);
+    if (!is_linear) vectors = {given, model.features};
   }
 
   double linear_score(std::span<const double> x, int64_t row) const {
@@ -65,7 +72,8 @@ class Machine : public Scorer {
   }
 
   Kernel kernel;
-  Floats vectors;
+  bool is_linear = false;
+  kernels::SupportVectors vectors;
   Floats coefficients;
   Floats offsets;
   PostTransform transform;
@@ -75,10 +83,10 @@ class SvmRegressor final : public Machine {
  public:
   explicit SvmRegressor(NodeSpec& spec) : Machine(spec), is_one_class_(spec.flag("one_class", false)) {
     const int64_t count = spec.integer("n_supports", 0);
-    if (count == 0) vectors.clear();
-    require(count == 0 || (count == std::ssize(coefficients) && !vectors.empty()),
+    require(count == 0 || count == std::ssize(coefficients),
             "{} support vectors need as many coefficients, got {}", count, coefficients.size());
-    count_features(count == 0 ? 1 : count);
+    read_vectors(spec, count, 1);
+    model.scratch_per_block = count;
     model.scores = 1;
   }
 
@@ -86,9 +94,11 @@ class SvmRegressor final : public Machine {
   void score(const Rows& rows) const override {
     for (int64_t row = 0; row < rows.count; ++row) {
       const std::span x(rows.features + row * rows.stride, model.features);
-      double sum = vectors.empty() ? linear_score(x, 0) : offsets[0];
-      for (size_t i = 0; !vectors.empty() && i < coefficients.size(); ++i)
-        sum += coefficients[i] * kernel(x, &vectors[i * x.size()]);
+      const std::span values(rows.scratch, model.scratch_per_block);
+      if (!is_linear) kernel.apply(vectors, x.data(), values);
+      const double sum = is_linear ? linear_score(x, 0)
+                                   : std::transform_reduce(values.begin(), values.end(), coefficients.begin(),
+                                                           double{offsets[0]});
       rows.scores[row] = !is_one_class_ ? sum : sum > 0 ? 1 : -1;
       apply(transform, {rows.scores + row, 1});
     }
@@ -141,16 +151,15 @@ class SvmClassifier final : public Machine {
       starts_.push_back(checked_add(starts_.back(), count));
     }
     const int64_t count = starts_.back();
-    if (count == 0) vectors.clear();
-    count_features(count == 0 ? classes : count);
+    read_vectors(spec, count, classes);
     if (count == 0) return;
     const int64_t pairs = classes * (classes - 1) / 2;
-    require(!vectors.empty() && std::ssize(starts_) == classes + 1 && std::ssize(offsets) == pairs &&
+    require(std::ssize(starts_) == classes + 1 && std::ssize(offsets) == pairs &&
                 std::ssize(coefficients) == checked_multiply(classes - 1, count) &&
                 slopes_.size() == intercepts_.size() && (slopes_.empty() || std::ssize(slopes_) == pairs),
             "the vectors, coefficients, rho and probability terms do not fit {} classes", classes);
     if (slopes_.empty() && classes > 2) model.scores = pairs;
-    model.scratch_per_row = count + 2 * classes * (classes + 1);
+    model.scratch_per_block = count + 2 * classes * (classes + 1);
   }
 
  private:
@@ -158,7 +167,7 @@ class SvmClassifier final : public Machine {
     for (int64_t row = 0; row < rows.count; ++row) {
       const std::span x(rows.features + row * rows.stride, model.features);
       const std::span scores(rows.scores + row * model.scores, model.scores);
-      if (vectors.empty()) {
+      if (is_linear) {
         for (int64_t i = 0; i < model.scores; ++i) scores[i] = linear_score(x, i);
         rows.classes[row] = std::ranges::max_element(scores) - scores.begin();
       } else {
@@ -174,7 +183,7 @@ class SvmClassifier final : public Machine {
     double* const kernels = scratch;
     double* const votes = kernels + count;
     double* const pairwise = votes + classes;
-    for (int64_t i = 0; i < count; ++i) kernels[i] = kernel(x, &vectors[i * x.size()]);
+    kernel.apply(vectors, x.data(), std::span(kernels, count));
     const auto part = [&](int64_t own, int64_t row) {
       return std::inner_product(kernels + starts_[own], kernels + starts_[own + 1],
                                 coefficients.data() + row * count + starts_[own], 0.0);

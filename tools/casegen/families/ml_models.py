@@ -181,6 +181,24 @@ def probit(d: Draw) -> Outputs:
     return d.node(x, coefficients=[1.0], post_transform="PROBIT")
 
 
+@cases("SVMRegressor", domain=ML, count=16)
+def many_support_vectors(d: Draw) -> Outputs:
+    """Enough to be taken side by side. One row has a NaN, and one is far from them all."""
+    count, x = d.pick(32, 75), d.array([5, FEATURES], FLOAT32, -1, 1)
+    kernel_type = d.each("RBF", "LINEAR", "RBF", "SIGMOID")
+    x[1, 0], x[2, 0] = np.nan, 1e15 if kernel_type == "RBF" else 1
+    d.tolerance(2, magnitude=10)
+    return d.node(
+        x,
+        n_supports=count,
+        coefficients=floats(d, count),
+        rho=floats(d, 1),
+        kernel_type=kernel_type,
+        kernel_params=[0.5, 0.3, 3.0],
+        support_vectors=floats(d, count * FEATURES),
+    )
+
+
 @cases("SVMClassifier", "SVMRegressor", domain=ML, count=40)
 def support_vectors(d: Draw) -> Outputs:
     counts, x = (
