@@ -193,6 +193,7 @@ void attend_all(const core::Parallel& parallel, core::Scratch& scratch, const At
   const int64_t panel = tile_shape().columns;
   const int64_t width = std::min(panel, core::round_up(sizes.queries, kLanes));
   const int64_t blocks = core::divide_up(sizes.queries, panel);
+  const int64_t vectors = core::divide_up(sizes.queries, kLanes);
   const int64_t lane_floats = QueryBlock::scratch_rows(sizes) * width;
   float* const memory = scratch.take<float>(parallel.lanes() * lane_floats).data();
   const double block_nanoseconds = 0.02 * static_cast<double>(width * (sizes.keys + 48)) *
@@ -201,9 +202,10 @@ void attend_all(const core::Parallel& parallel, core::Scratch& scratch, const At
       sizes.heads * blocks, block_nanoseconds, [&](int64_t begin, int64_t end, int lane) HWY_ATTR {
         for (int64_t task = begin; task < end; ++task) {
           const AttentionHead head = head_at(task / blocks);
-          const int64_t first = task % blocks * panel;
-          QueryBlock(sizes, head, first, std::min(panel, sizes.queries - first), memory + lane * lane_floats)
-              .attend();
+          // Vectors are spread evenly, because a panel of one leaves the tile waiting for its loads.
+          const int64_t first = task % blocks * vectors / blocks * kLanes;
+          const int64_t last = std::min(sizes.queries, (task % blocks + 1) * vectors / blocks * kLanes);
+          QueryBlock(sizes, head, first, last - first, memory + lane * lane_floats).attend();
         }
       });
 }

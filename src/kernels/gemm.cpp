@@ -25,6 +25,9 @@ constexpr int64_t kFewestBlockRows = 204;
 constexpr int64_t kMostRowsPerPacking = 1024;
 constexpr int64_t kTasksPerLane = 2;
 
+/// Sums that wait for an epilogue which the tiles can't apply. More would leave the second-level cache first.
+constexpr int64_t kFinishedFloats = 32 * 1024;
+
 /// A product of fewer multiply-adds is over before another thread could start.
 constexpr int64_t kLeastParallelWork = 200'000;
 
@@ -69,6 +72,7 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
     a = {scratch, depth};
   }
   const std::optional<TileEpilogue> last_steps = in_tiles(product.epilogue);
+  int64_t finished = columns.begin;
   for (int64_t column = columns.begin; column < columns.end; column += tile.columns) {
     const int64_t corner = rows.begin * product.c_stride + column;
     PanelProduct part{.rows = rows.end - rows.begin,
@@ -100,9 +104,12 @@ void multiply_block(const Gemm& product, const TileShape& tile, Range rows, Rang
       }
       multiply_panel(part);
     } while (k < depth);
+    const int64_t reached = column + part.columns;
+    if (!last_steps && (reached == columns.end || (reached - finished) * part.rows >= kFinishedFloats)) {
+      finish_block(product, rows.begin, part.rows, finished, reached - finished);
+      finished = reached;
+    }
   }
-  if (!last_steps)
-    finish_block(product, rows.begin, rows.end - rows.begin, columns.begin, columns.end - columns.begin);
 }
 
 }  // namespace
