@@ -6,10 +6,9 @@
 namespace tenon::kernels {
 namespace {
 
-WindowAxis axis(int64_t input, int64_t kernel, int64_t stride, int64_t dilation, int64_t pad) {
-  WindowAxis result{input, 0, kernel, stride, dilation, pad, pad};
-  result.output = (input + 2 * pad - result.extent()) / stride + 1;
-  return result;
+constexpr WindowAxis axis(int64_t input, int64_t kernel, int64_t stride, int64_t dilation, int64_t pad) {
+  const int64_t output = (input + 2 * pad - (kernel - 1) * dilation - 1) / stride + 1;
+  return {input, output, kernel, stride, dilation, pad, pad};
 }
 
 struct Geometry {
@@ -19,7 +18,7 @@ struct Geometry {
 };
 
 // Runs that end within a word, at the image's end, partly in the padding and wholly in it.
-const Geometry kGeometries[] = {
+constexpr Geometry kGeometries[] = {
     {1, {}, axis(9, 1, 1, 1, 0)},
     {3, axis(11, 7, 2, 1, 3), axis(40, 7, 2, 1, 3)},
     {5, axis(6, 3, 1, 1, 0), axis(7, 3, 1, 1, 0)},

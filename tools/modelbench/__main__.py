@@ -76,8 +76,8 @@ def compare_services() -> None:
             ratio = speed_up(statistics.median(theirs) / statistics.median(ours), target)
             print_row(key, spread(ours), spread(theirs), ratio, f"{target:.3g}")
     print_head("MiniLM on 2 threads", "Tenon", "ORT", "Target")
-    for (key, [ours], [theirs]), ceiling in zip(probe("memory", 1), MEMORY_CEILINGS, strict=True):
-        print_row(key, figure(ours) + ("" if ours <= ceiling else " missed"), figure(theirs), ceiling)
+    for (key, [own], [peer]), ceiling in zip(probe("memory", 1), MEMORY_CEILINGS, strict=True):
+        print_row(key, figure(own) + ("" if own <= ceiling else " missed"), figure(peer), ceiling)
 
 
 def main() -> None:
