@@ -47,9 +47,10 @@ IntegerRows::IntegerRows(const core::Parallel& parallel, core::Scratch& scratch,
                         });
     data_ = converted;
   }
+  if (!product.images) return;
   const auto zero_point = static_cast<uint8_t>(product.a_zero_points[0]);
   uint8_t* const padding = scratch.take<uint8_t>(4 * run_words()).data();
-  if (product.images) convert({&zero_point, 0, 0, a.is_signed}, 0, 4 * run_words() / element_bytes, padding);
+  convert({&zero_point, 0, 0, a.is_signed}, 0, 4 * run_words() / element_bytes, padding);
   padding_ = padding;
 }
 

@@ -22,11 +22,7 @@ const Node* open_linear(const Edge* edge) {
 Edge* as_bias(Builder& builder, Edge* edge, const Node& product) {
   const Dim columns = product.as<Linear>()->columns(KnownInputs(product).context());
   if (edge->is_parameter() && edge->rank() == 1 && columns.is((*edge->info.shape)[0])) return edge;
-  const Tensor* const tensor = edge->tensor();
-  if (tensor == nullptr || tensor->rank() < 1 || tensor->rank() > std::max(product.outputs[0]->rank(), 1))
-    return nullptr;
-  if (!columns.is(tensor->dim(-1)) || !columns.is(tensor->size())) return nullptr;
-  return builder.constant(tensor->view({tensor->size()}));
+  return as_column_constants(builder, edge, columns, std::max(product.outputs[0]->rank(), 1));
 }
 
 Edge* absorb_sum(Builder& builder, const Node& sum) {

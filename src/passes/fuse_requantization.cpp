@@ -57,13 +57,10 @@ Edge* with_inputs(Builder& builder, const Node& conv, int first, std::initialize
 Edge* absorb_bias(Builder& builder, const Node& sum) {
   for (const auto [result, term] : either_order(sum)) {
     const Node* const conv = open_convolution(result);
-    const Tensor* const bias = term->tensor();
-    if (conv == nullptr || conv->input(IntegerConvInputs::kRealBias) != nullptr || bias == nullptr ||
-        bias->rank() < 1 || bias->rank() > result->rank() || bias->size() != bias->dim(-1) ||
-        !result->info.shape->back().is(bias->size()))
+    if (conv == nullptr || conv->input(IntegerConvInputs::kRealBias) != nullptr || result->rank() < 1)
       continue;
-    return with_inputs(builder, *conv, IntegerConvInputs::kRealBias,
-                       {builder.constant(bias->view({bias->size()}))});
+    if (Edge* const bias = as_column_constants(builder, term, result->info.shape->back(), result->rank()))
+      return with_inputs(builder, *conv, IntegerConvInputs::kRealBias, {bias});
   }
   return nullptr;
 }

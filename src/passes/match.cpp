@@ -39,6 +39,13 @@ const Node* only_made_by(const Edge* edge, std::string_view op_type) {
   return uses == 1 ? node : nullptr;
 }
 
+Edge* as_column_constants(Builder& builder, const Edge* edge, Dim columns, int most_axes) {
+  const Tensor* const tensor = edge != nullptr ? edge->tensor() : nullptr;
+  if (tensor == nullptr || tensor->rank() < 1 || tensor->rank() > most_axes) return nullptr;
+  if (!columns.is(tensor->dim(-1)) || !columns.is(tensor->size())) return nullptr;
+  return builder.constant(tensor->view({tensor->size()}));
+}
+
 std::optional<double> scalar_for(const Edge* edge, const Edge* other) {
   const Tensor* const tensor = edge != nullptr ? edge->tensor() : nullptr;
   if (tensor == nullptr || tensor->size() != 1 || !kNumericTypes.contains(tensor->type()))

@@ -49,6 +49,10 @@ std::optional<double> scalar_for(const Edge* edge, const Edge* other);
 /// Whether that value is `expected`, as nearly as exporters print such constants.
 bool is_scalar(const Edge* edge, double expected, const Edge* other);
 
+/// The edge as a vector, if it is a constant with one element for each of `columns` on its last axis, and
+/// has at most `most_axes`.
+Edge* as_column_constants(Builder& builder, const Edge* edge, Dim columns, int most_axes);
+
 struct Scaled {
   Edge* operand;
   double factor;

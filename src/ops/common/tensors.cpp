@@ -25,9 +25,6 @@ bool try_as_matrices(const Parallel& parallel, const Tensor& source, const Shape
   return true;
 }
 
-}  // namespace
-namespace {
-
 Shape permuted(const Shape& items, const Shape& order) {
   Shape result;
   for (const int64_t axis : order) result.push_back(items[axis]);

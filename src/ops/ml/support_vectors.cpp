@@ -45,7 +45,6 @@ class Machine : public Scorer {
  protected:
   explicit Machine(NodeSpec& spec)
       : kernel(spec),
-
         coefficients(spec.required<Floats>("coefficients")),
         offsets(spec.required<Floats>("rho")),
         transform(read_post_transform(spec)) {
